@@ -1,0 +1,52 @@
+"""What the built-in estimators share. A plugin needs none of this: only `fit(data, target)`."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any
+
+from .linalg import one_blas_thread
+from .model import Model
+from .problem import Problem
+from .records import Data, Signal
+from .signals import Signals
+
+Run = Callable[[Callable[[Any], Any], Sequence[Any]], list[Any]]
+"""`run(function, items)` maps in order, on the caller's threads, and advances its progress bar."""
+
+
+@dataclass(frozen=True)
+class Estimator:
+    lags: int | None = None
+    """The predictor's memory. By default it follows from the method and the length of the records."""
+
+    def __post_init__(self) -> None:
+        lags: Any = self.lags
+        if lags is not None and (not isinstance(lags, Integral) or isinstance(lags, bool) or int(lags) < 1):
+            raise ValueError(f"lags must be a whole number of at least 1, not {lags!r}")
+
+    def fit(
+        self,
+        data: Data,
+        target: Signal = -1,
+        *,
+        required: Iterable[Signal] | None = None,
+        forbidden: Iterable[Signal] | None = None,
+        direct: Iterable[Signal] | None = None,
+    ) -> Model:
+        """Model one signal from the past of all. `direct` signals may also act at lag 0."""
+        with one_blas_thread():
+            problem = Problem.build(Signals.of(data), target, required, forbidden, direct)
+            return self.solve(problem) if len(problem.sources) else self.solve_empty(problem)
+
+    def solve(self, problem: Problem) -> Model:
+        """The method itself. There is at least one source, and the target is not constant."""
+        raise NotImplementedError
+
+    def solve_all(self, problems: Sequence[Problem], run: Run) -> list[Model]:
+        """Solve for several targets of the same signals."""
+        return run(self.solve, problems)
+
+    def solve_empty(self, problem: Problem) -> Model:
+        lags = problem.signals.choose_lags(self.lags, 1)
+        return problem.empty_model(lags, method=type(self).__name__)

@@ -1,0 +1,70 @@
+"""Refusals and warnings about data that no estimator can do justice to."""
+
+import warnings
+
+import numpy as np
+import psutil
+
+COPY_CORRELATION = 0.9999
+EXCITATION_WINDOW = 9
+GRAM_COPIES = 6
+"""A fit holds a few arrays the size of the Gram matrix at once."""
+
+
+class DataWarning(UserWarning):
+    """The data can be fitted, but part of the answer should not be trusted."""
+
+
+def warn(message: str) -> None:
+    warnings.warn(message, DataWarning, stacklevel=2)
+
+
+def check_orientation(rows: int, signals: int) -> None:
+    message = f"the data have {rows} rows and {signals} signals; rows must be time, so is a transpose needed?"
+    if signals > 5 * rows:
+        raise ValueError(message)
+    if signals > rows:
+        warn(message)
+
+
+def check_memory(signals: int, lags: int) -> None:
+    needed, total = GRAM_COPIES * 8 * (signals * (lags + 1)) ** 2, psutil.virtual_memory().total
+    if needed > total:
+        columns = int((total / (GRAM_COPIES * 8)) ** 0.5)
+        fewer_lags = f", or {columns // signals - 1} lags of them all" if columns >= 2 * signals else ""
+        raise ValueError(
+            f"{signals} signals with {lags} lags need about {needed / 1e9:.0f} GB of memory, and there is "
+            f"{total / 1e9:.0f} GB; {columns // (lags + 1)} signals would fit{fewer_lags}"
+        )
+
+
+def warn_of_copies(values: np.ndarray, names: tuple[str, ...]) -> None:
+    products = values.T @ values
+    norms = np.sqrt(products.diagonal())
+    copies = np.triu(np.abs(products) > COPY_CORRELATION * np.outer(norms, norms), 1)
+    for copy in np.flatnonzero(copies.any(axis=0)):
+        warn(
+            f"{names[copies[:, copy].argmax()]} and {names[copy]} cannot be told apart: one is a copy of the "
+            "other up to scale, so a link from either may belong to the other"
+        )
+
+
+def warn_of_weak_excitation(values: np.ndarray, age: np.ndarray, names: tuple[str, ...]) -> None:
+    """A sum of n sinusoids has lagged copies of rank 2n + 1, however many lags are taken."""
+    rows = np.flatnonzero(age >= EXCITATION_WINDOW - 1)
+    if len(rows) < 3 * EXCITATION_WINDOW:
+        return
+    # A few rows clear nearly every signal; only the rest are looked at in full.
+    probe = rows[:: len(rows) // (3 * EXCITATION_WINDOW)]
+    for column in np.flatnonzero(_rank_deficient(values, probe)):
+        if values[:, column].any() and _rank_deficient(values[:, [column]], rows)[0]:
+            warn(
+                f"{names[column]} excites too little: it holds only a few frequencies, so the shape and dead "
+                "time of its links cannot be found"
+            )
+
+
+def _rank_deficient(values: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    windows = values[rows[:, None] - np.arange(EXCITATION_WINDOW)].transpose(2, 0, 1)
+    spectrum = np.linalg.eigvalsh(windows.transpose(0, 2, 1) @ windows)
+    return spectrum[:, 1] <= 1e-8 * spectrum[:, -1]

@@ -1,0 +1,117 @@
+"""A whole network from any estimator."""
+
+import dataclasses
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from typing import Any
+
+import numpy as np
+from joblib import effective_n_jobs
+
+from .base import Estimator, Run
+from .linalg import one_blas_thread
+from .model import Model
+from .network import Network
+from .problem import Problem, signal_mask
+from .records import Data, Signal
+from .signals import Signals
+
+Links = Iterable[tuple[Signal, Signal]] | None
+
+
+def identify_network(
+    data: Data,
+    estimator: Any = None,
+    jobs: int | None = None,
+    *,
+    inputs: Iterable[Signal] | None = None,
+    required: Links = None,
+    forbidden: Links = None,
+    direct: Links = None,
+    progress: bool = False,
+) -> Network:
+    """Model each signal from the past of all: by SSBMA and on all cores, unless told otherwise.
+
+    `inputs` are not modelled. `required`, `forbidden` and `direct` (may act at lag 0) are (source, target)
+    pairs. Nodes run on threads, which share one copy of the data and of its Gram matrix.
+    """
+    if estimator is None:
+        from .ssbma import SSBMA
+
+        estimator = SSBMA()
+    if isinstance(estimator, type) or not hasattr(estimator, "fit"):
+        raise ValueError(f"{estimator!r} is not an estimator that needs no oracle, such as SSBMA()")
+    with one_blas_thread():
+        signals = Signals.of(data)
+        unmodelled = signal_mask(signals, inputs)
+        links = {"required": required, "forbidden": forbidden, "direct": direct}
+        rules = {kind: _by_target(signals, pairs) for kind, pairs in links.items()}
+        _check_rules(signals, unmodelled, rules)
+        settings = [{k: by[t] for k, by in rules.items() if by[t]} for t in range(len(signals))]
+        problems = [Problem.build(signals, target, **given) for target, given in enumerate(settings)]
+        open_problems = [p for p in problems if len(p.sources) and not unmodelled[p.target]]
+        run = _runner(effective_n_jobs(-1 if jobs is None else jobs), progress)
+        if not isinstance(estimator, Estimator):
+            solved = run(lambda p: _fit_plugin(estimator, data, p, settings[p.target]), open_problems)
+        else:
+            solved = estimator.solve_all(open_problems, run) if open_problems else []
+        models = {problem.target: model for problem, model in zip(open_problems, solved, strict=True)}
+        lags = max((model.lags for model in solved), default=0) or signals.choose_lags(None, 1)
+    return Network(
+        [models.get(p.target) or p.empty_model(lags, method=type(estimator).__name__) for p in problems],
+        tuple(np.flatnonzero(unmodelled).tolist()),
+    )
+
+
+def _by_target(signals: Signals, pairs: Links) -> list[list[int]]:
+    sources: list[list[int]] = [[] for _ in signals.names]
+    for pair in () if pairs is None else pairs:
+        if isinstance(pair, str) or np.ndim(pair) != 1 or len(pair) != 2:
+            raise ValueError(f"links are (source, target) pairs, not {pair!r}")
+        sources[signals.index(pair[1])].append(signals.index(pair[0]))
+    return sources
+
+
+def _check_rules(signals: Signals, unmodelled: np.ndarray, rules: dict[str, list[list[int]]]) -> None:
+    from graphlib import CycleError, TopologicalSorter
+
+    for column in np.flatnonzero(unmodelled):
+        if rules["required"][column]:
+            raise ValueError(f"{signals.names[column]} is an input, so no link into it can be required")
+    try:
+        TopologicalSorter({t: s for t, s in enumerate(rules["direct"]) if s and not unmodelled[t]}).prepare()
+    except CycleError as error:
+        loop = " -> ".join(signals.names[column] for column in error.args[1])
+        raise ValueError(f"links at lag 0 cannot form a loop: {loop}") from None
+
+
+def _fit_plugin(estimator: Any, data: Data, problem: Problem, settings: dict[str, list[int]]) -> Model:
+    signals, name = problem.signals, type(estimator).__name__
+    model = estimator.fit(data, problem.target, **settings)
+    if not isinstance(model, Model) or len(model.names) != len(signals):
+        raise ValueError(f"{name}.fit must return a Model of {len(signals)} signals, not {model!r}")
+    return dataclasses.replace(
+        model,
+        target=problem.target,
+        names=signals.names,
+        sample_time=signals.sample_time,
+        method=model.method or name,
+    )
+
+
+def _runner(threads: int, progress: bool) -> Run:
+    def run(function: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:
+        with ExitStack() as stack:
+            results: Iterator[Any] = map(function, items)
+            if min(threads, len(items)) > 1:
+                pool = ThreadPoolExecutor(threads)
+                stack.callback(pool.shutdown, cancel_futures=True)
+                results = pool.map(function, items)
+            if progress:
+                from tqdm import tqdm
+
+                return list(tqdm(results, total=len(items), unit="signal", leave=False))
+            return list(results)
+
+    return run

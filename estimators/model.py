@@ -1,0 +1,191 @@
+"""A linear predictor of one signal from the past of all."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from numbers import Integral
+from os import PathLike
+from typing import Any
+
+import numpy as np
+
+from .records import Data, Signal, column_of, default_names, is_several, read_records
+
+ONSET = 0.1
+"""Where a method gives no dead time, a response starts at its first tap above this share of its peak."""
+
+
+@dataclass(frozen=True, eq=False, repr=False, init=False)
+class Model:
+    """y(t) - mean_y = sum over j, k of impulse_responses[j, k] * (x_j(t - k) - mean_j) + e(t).
+
+    All arrays are in the user's units, with signals in column order and the target's own past included.
+    """
+
+    impulse_responses: np.ndarray
+    """(signals, lags + 1)."""
+    target: int
+    means: np.ndarray
+    names: tuple[str, ...]
+    scores: np.ndarray
+    """Evidence for each link, larger for more; by default the norm of its response."""
+    probabilistic: bool
+    """Whether `scores` are probabilities."""
+    strengths: np.ndarray | None
+    """By what share the one-step mean squared error rises when a link is removed and the rest refitted."""
+    dead_times: np.ndarray
+    """Samples of delay beyond the first: 0 for a link that acts by lag 1."""
+    bands: np.ndarray | None
+    """(2, signals, lags + 1): lower and upper ends of each tap's 95% credible interval."""
+    draws: np.ndarray | None
+    """(draws, selected signals, lags + 1): posterior draws of `impulse_responses[support]`."""
+    noise_variance: float | None
+    sample_time: float | None
+    method: str
+    details: dict[str, Any] = field(default_factory=dict)
+    """What the method chose, such as an order or hyperparameters, as plain JSON values."""
+
+    def __init__(
+        self,
+        impulse_responses: Any,
+        target: Signal = -1,
+        means: Any = None,
+        names: Sequence[str] | None = None,
+        *,
+        scores: Any = None,
+        probabilistic: bool = False,
+        strengths: Any = None,
+        dead_times: Any = None,
+        bands: Any = None,
+        draws: Any = None,
+        noise_variance: float | None = None,
+        sample_time: float | None = None,
+        method: str = "",
+        details: dict[str, Any] | None = None,
+    ) -> None:
+        responses = np.array(impulse_responses, float)
+        if responses.ndim != 2 or responses.size == 0:
+            raise ValueError(f"impulse_responses must be (signals, lags + 1), not {responses.shape}")
+        count = len(responses)
+        names = default_names(count) if names is None else tuple(map(str, names))
+        if len(names) != count:
+            raise ValueError(f"there are {len(names)} names for {count} impulse responses")
+        sizes = np.abs(_checked("impulse_responses", responses, responses.shape))
+        if scores is None:
+            scores = np.hypot.reduce(sizes, axis=1)
+        if dead_times is None:
+            dead_times = np.maximum((sizes > ONSET * sizes.max(axis=1, keepdims=True)).argmax(axis=1) - 1, 0)
+        self.__dict__.update(
+            impulse_responses=responses,
+            target=column_of(target, names),
+            means=np.zeros(count) if means is None else _checked("means", means, (count,)),
+            names=names,
+            scores=_checked("scores", scores, (count,)),
+            probabilistic=probabilistic,
+            strengths=None if strengths is None else _checked("strengths", strengths, (count,)),
+            dead_times=np.asarray(dead_times, int),
+            bands=None if bands is None else _checked("bands", bands, (2, *responses.shape)),
+            draws=None if draws is None else np.asarray(draws),
+            noise_variance=None if noise_variance is None else float(noise_variance),
+            sample_time=sample_time,
+            method=method,
+            details=details or {},
+        )
+
+    @property
+    def support(self) -> np.ndarray:
+        return self.impulse_responses.any(axis=1)
+
+    @property
+    def lags(self) -> int:
+        return self.impulse_responses.shape[1] - 1
+
+    def predict(self, data: Data, horizon: int | None = 1) -> Any:
+        """One value a row (for a list of records, a list), from the target's past up to t - horizon.
+
+        The other signals are taken as known. `horizon=None` simulates, and never reads the target.
+        Each record, and each stretch after a gap, starts from rest at the means; gaps give NaN.
+        """
+        predictions = self.predict_horizons(data, [horizon])
+        return [record[0] for record in predictions] if is_several(data) else predictions[0]
+
+    def predict_horizons(self, data: Data, horizons: Sequence[int | None]) -> Any:
+        """As `predict`, for several horizons at little more than the cost of one: (horizons, time)."""
+        from .prediction import predict_record
+
+        for horizon in horizons:
+            if horizon is not None and (not isinstance(horizon, Integral) or horizon < 1):
+                raise ValueError(f"horizon must be a whole number of at least 1, or None, not {horizon!r}")
+        if self.impulse_responses[self.target, 0]:
+            raise ValueError("the model uses its own target at lag 0: column 0 of impulse_responses is lag 0")
+        first = data[0] if is_several(data) else data
+        by_name = self.names != default_names(len(self.names)) or set(self.names) <= set(
+            getattr(first, "columns", ())
+        )
+        records = read_records(data, self.names if by_name else None)
+        if (count := records[0].values.shape[1]) != len(self.names):
+            raise ValueError(f"the model has {len(self.names)} signals, and the data {count}")
+        predictions = [
+            predict_record(self.impulse_responses, self.target, self.means, record, horizons)
+            for record in records
+        ]
+        return predictions if is_several(data) else predictions[0]
+
+    def links(self) -> list[dict[str, Any]]:
+        """The selected links from other signals, each as a row of `Network.edges()`."""
+        return [
+            {
+                "source": self.names[source],
+                "target": self.names[self.target],
+                "score": float(self.scores[source]),
+                "strength": np.nan if self.strengths is None else float(self.strengths[source]),
+                "dead_time": int(self.dead_times[source]),
+            }
+            for source in np.flatnonzero(self.support)
+            if source != self.target
+        ]
+
+    def summary(self) -> str:
+        own = "uses" if self.support[self.target] else "does not use"
+        noise = "" if self.noise_variance is None else f"; noise s.d. {self.noise_variance**0.5:.3g}"
+        head = (
+            f"{self.method or 'A'} model of {self.names[self.target]}: {self.lags} lags, {own} its own past"
+        )
+        return f"{head}{noise}\n{format_links(self.links(), self.probabilistic)}"
+
+    def to_control(self) -> Any:
+        """The model as python-control systems, with the sample time and signal names."""
+        from .export import model_to_control
+
+        return model_to_control(self)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        from .storage import save
+
+        save(self, path)
+
+    def __repr__(self) -> str:
+        sources = [self.names[source] for source in np.flatnonzero(self.support)]
+        method = f", method={self.method!r}" if self.method else ""
+        return f"Model(target={self.names[self.target]!r}, sources={sources}, lags={self.lags}{method})"
+
+
+def format_links(links: list[dict[str, Any]], probabilistic: bool) -> str:
+    if not links:
+        return "no links between signals"
+    edges = [f"{link['source']} -> {link['target']}" for link in links]
+    width = max(map(len, edges))
+    lines = [f"{'link':<{width}}  {'probability' if probabilistic else 'score':>11}  strength  dead time"]
+    for edge, link in zip(edges, links, strict=True):
+        score = format(link["score"], ".3f" if probabilistic else ".4g")
+        strength = "-" if np.isnan(link["strength"]) else f"{link['strength']:.3g}"
+        lines.append(f"{edge:<{width}}  {score:>11}  {strength:>8}  {link['dead_time']:>9}")
+    return "\n".join(lines)
+
+
+def _checked(name: str, values: Any, shape: tuple[int, ...]) -> np.ndarray:
+    array = np.asarray(values, float)
+    if array.shape != shape:
+        raise ValueError(f"{name} must have shape {shape}, not {array.shape}")
+    if not np.isfinite(array).all():
+        raise ValueError(f"{name} holds NaN or infinity")
+    return array

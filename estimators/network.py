@@ -1,0 +1,93 @@
+"""A model for each signal of a data set."""
+
+from dataclasses import dataclass
+from os import PathLike
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from .model import Model, format_links
+from .records import Data, Signal, column_of, is_several
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+EDGE_COLUMNS = ["source", "target", "score", "strength", "dead_time"]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Network:
+    models: list[Model]
+    """One for each signal, in column order."""
+    inputs: tuple[int, ...] = ()
+    """Columns that were not modelled. Their models have no links."""
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.models[0].names
+
+    @property
+    def sample_time(self) -> float | None:
+        return self.models[0].sample_time
+
+    @property
+    def probabilistic(self) -> bool:
+        return any(model.probabilistic for model in self.models)
+
+    @property
+    def adjacency(self) -> np.ndarray:
+        """[target, source]; the diagonal is a signal's own past."""
+        return np.array([model.support for model in self.models])
+
+    @property
+    def scores(self) -> np.ndarray:
+        return np.array([model.scores for model in self.models])
+
+    @property
+    def impulse_responses(self) -> np.ndarray:
+        """[target, source, lag], padded with zeros to the longest memory."""
+        taps = np.zeros((len(self.models), len(self.models), max(model.lags for model in self.models) + 1))
+        for model, row in zip(self.models, taps, strict=True):
+            row[:, : model.lags + 1] = model.impulse_responses
+        return taps
+
+    def __getitem__(self, signal: Signal) -> Model:
+        return self.models[column_of(signal, self.names)]
+
+    def edges(self) -> "pd.DataFrame":
+        """The selected links between different signals, best first."""
+        import pandas as pd
+
+        return pd.DataFrame(self._links(), columns=EDGE_COLUMNS)
+
+    def predict(self, data: Data, horizon: int | None = 1) -> Any:
+        """(time, signals): each model's `predict`, so each takes the other signals as measured."""
+        columns = [model.predict(data, horizon) for model in self.models]
+        if is_several(data):
+            return [np.column_stack(record) for record in zip(*columns, strict=True)]
+        return np.column_stack(columns)
+
+    def summary(self) -> str:
+        links = self._links()
+        head = f"{self.models[0].method or 'A'} network of {len(self.names)} signals, {len(links)} links"
+        return f"{head}\n{format_links(links, self.probabilistic)}"
+
+    def to_control(self) -> Any:
+        """The closed network as python-control systems, with the sample time and signal names."""
+        from .export import network_to_control
+
+        return network_to_control(self)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        from .storage import save
+
+        save(self, path)
+
+    def _links(self) -> list[dict[str, Any]]:
+        links = [link for model in self.models for link in model.links()]
+        return sorted(links, key=lambda link: (-link["score"], -np.nan_to_num(link["strength"])))
+
+    def __repr__(self) -> str:
+        edges = [f"{link['source']} -> {link['target']}" for link in self._links()]
+        shown = ", ".join(edges[:10]) + (f", and {len(edges) - 10} more" if len(edges) > 10 else "")
+        return f"Network({len(self.names)} signals; {shown or 'no links'})"

@@ -1,0 +1,141 @@
+"""The data as every estimator sees it: checked, centred, scaled, and cut at the gaps."""
+
+from collections.abc import Callable, Hashable
+from typing import Literal, TypeVar
+
+import numpy as np
+
+from . import checks
+from .gram import lagged_gram
+from .records import Data, Record, Signal, column_of, default_names, read_records
+from .sharing import Memo, once_per_content
+
+T = TypeVar("T")
+Part = Literal["all", "train", "validation"]
+
+MIN_ROWS = 8
+"""The fewest regression rows that any method is asked to work with."""
+DEFAULT_COLUMNS = 8000
+"""A default memory is shortened to keep the Gram matrix within this size (0.5 GB)."""
+
+
+class Signals:
+    """All records stacked, with zero mean and unit variance.
+
+    `values` holds the complete rows only. `age[t]` counts the rows that lead up to row t without a gap or
+    a change of record, so a window of n lags is whole where `age >= n`. Constant signals are all zero.
+    """
+
+    def __init__(self, data: Data) -> None:
+        records = (
+            data if isinstance(data, list) and data and isinstance(data[0], Record) else read_records(data)
+        )
+        values = np.concatenate([record.values for record in records])
+        checks.check_orientation(*values.shape)
+        self.names = next((r.names for r in records if r.names), default_names(values.shape[1]))
+        self.sample_time = records[0].sample_time
+        self.means, self.scales, self.constant = _standardise(values)
+        complete = ~np.isnan(values).any(axis=1)
+        pieces = np.split(complete, np.cumsum([len(record.values) for record in records])[:-1])
+        self.age = np.concatenate([r.ages(piece) for r, piece in zip(records, pieces, strict=True)])
+        self.values = values if complete.all() else values[complete]
+        self.values.flags.writeable = False
+        self._memo = Memo()
+        self._warn(values, records)
+
+    @classmethod
+    def of(cls, data: Data) -> "Signals":
+        """As the constructor, but inside `sharing.share()` equal data give the same object."""
+        if isinstance(data, Signals):
+            return data
+        records = read_records(data)
+        arrays = [array for r in records for array in (r.values, r.jumps) if array is not None]
+        return once_per_content(
+            arrays, tuple((r.names, r.sample_time) for r in records), lambda: cls(records)
+        )
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def index(self, signal: Signal) -> int:
+        return column_of(signal, self.names)
+
+    def shared(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """`compute()`, once for all the nodes and estimators that ask for `key` on this data."""
+        return self._memo.get(key, compute)
+
+    def rows(self, lags: int, part: Part = "all") -> np.ndarray:
+        """The rows of `values` with `lags` whole lags. Validation is the last third of the data."""
+        rows = np.flatnonzero(self.age >= lags)
+        if part == "all":
+            return rows
+        # Records of very unequal length could leave a part empty, so each keeps a fifth of the rows.
+        split = np.searchsorted(rows, 2 * len(self.age) // 3)
+        split = np.clip(split, len(rows) // 5, len(rows) * 4 // 5)
+        return rows[:split] if part == "train" else rows[split:]
+
+    def gram(self, lags: int, part: Part = "all") -> np.ndarray:
+        """Products of lagged signals over `rows(lags, part)`, as [signal, lag, signal, lag]."""
+
+        def compute() -> np.ndarray:
+            checks.check_memory(len(self), lags)
+            gram = lagged_gram(self.values, self.rows(lags, part), lags)
+            gram.flags.writeable = False
+            return gram
+
+        return self.shared(("gram", lags, part), compute)
+
+    def choose_lags(self, requested: int | None, default: int) -> int:
+        """The requested memory, or the longest up to `default` that keeps three quarters of the rows."""
+        return self.shared(("lags", requested, default), lambda: self._choose_lags(requested, default))
+
+    def _choose_lags(self, requested: int | None, default: int) -> int:
+        lags = requested
+        if lags is None:
+            ages = self.age if len(self.age) else np.zeros(1)
+            affordable = min(int(np.quantile(ages, 0.25, method="lower")), DEFAULT_COLUMNS // len(self) - 1)
+            lags = max(1, min(default, affordable))
+        if (usable := int((self.age >= lags).sum())) < MIN_ROWS:
+            raise ValueError(
+                f"too few rows: with lags={lags} the data give {usable} usable rows, and {MIN_ROWS} are "
+                f"needed, which takes a record of {lags + MIN_ROWS} rows without gaps"
+            )
+        checks.check_memory(len(self), lags)
+        return lags
+
+    def _warn(self, values: np.ndarray, records: list[Record]) -> None:
+        for column in np.flatnonzero(self.constant):
+            checks.warn(f"{self.names[column]} is constant or empty, so it gets no links")
+        if missing := len(values) - len(self.values):
+            counts = np.isnan(values).sum(axis=0)
+            worst = [f"{self.names[c]} ({counts[c]})" for c in np.argsort(-counts)[:5] if counts[c]]
+            checks.warn(
+                f"{missing} of {len(values)} rows are left out for missing values in {', '.join(worst)}; "
+                "no lag window crosses a gap"
+            )
+        if jumps := sum(len(record.jumps) for record in records if record.jumps is not None):
+            checks.warn(f"the time index has {jumps} gaps; no lag window crosses a gap")
+        checks.check_memory(len(self), 1)
+        checks.warn_of_copies(self.values, self.names)
+        checks.warn_of_weak_excitation(self.values, self.age, self.names)
+
+
+def _standardise(values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Centre and scale in place, ignoring NaN. Returns the means, the scales and which are constant."""
+    missing = np.isnan(values)
+    counts = np.maximum(len(values) - missing.sum(axis=0), 1)
+    low, high = np.nan_to_num(np.fmin.reduce(values)), np.nan_to_num(np.fmax.reduce(values))
+    constant = high - low <= 4 * np.finfo(float).eps * np.maximum(abs(low), abs(high))
+    # Going through [0, 1] keeps the squares from overflowing, whatever the units.
+    span = np.where(constant, 1.0, high - low)
+    values -= low
+    values /= span
+    values[missing] = 0.0
+    centre = values.sum(axis=0) / counts
+    values -= centre
+    values[missing] = 0.0
+    spread = np.where(constant, 1.0, np.sqrt(np.einsum("ti,ti->i", values, values) / counts))
+    values /= spread
+    values[missing] = np.nan
+    values[:, constant] = 0.0
+    return low + span * centre, span * spread, constant
