@@ -1,0 +1,33 @@
+"""Normal equations that may be singular, and F statistics from their factor."""
+
+import numpy as np
+from scipy.linalg.lapack import dpotrf, dtrtri
+
+RIDGES = (1e-12, 1e-9, 1e-6, 1e-3, 1.0)
+EXACT = 1e-12
+"""A mean squared error under this share of the target's variance is rounding, and counts as this much."""
+
+
+def ridge_cholesky(gram: np.ndarray) -> np.ndarray:
+    """Lower L with LL' = gram + a ridge, the least that rounding allows. Reads the upper triangle only."""
+    scale = max(float(gram.trace()) / len(gram), 1.0)
+    for ridge in RIDGES:
+        raised = gram.copy()
+        raised.reshape(-1)[:: len(gram) + 1] += ridge * scale
+        factor, failed = dpotrf(raised.T, lower=True, overwrite_a=True)
+        if not failed:
+            return factor
+    raise np.linalg.LinAlgError("the normal equations are not positive semidefinite")
+
+
+def group_f(factor: np.ndarray, parameters: np.ndarray, sizes: np.ndarray, variance: float) -> np.ndarray:
+    """For leading groups of `sizes` parameters, the rise in RSS on dropping each, over size * variance."""
+    root = dtrtri(factor, lower=True)[0]
+    statistics = np.empty(len(sizes))
+    starts = np.cumsum(sizes) - sizes
+    for size in set(sizes.tolist()):
+        columns = starts[sizes == size, None] + np.arange(size)
+        blocks, values = root.T[columns], parameters[columns]
+        weighted = np.linalg.solve(blocks @ blocks.mT, values[..., None])[..., 0]
+        statistics[sizes == size] = (values * weighted).sum(axis=1) / (size * variance)
+    return np.maximum(statistics, 0.0)
