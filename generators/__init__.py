@@ -1,0 +1,20 @@
+"""Sources of signals: from a seed or a file to records, and whatever truth lies behind them."""
+
+from importlib import import_module
+from typing import Any
+
+_MODULES = {
+    "CommonDriverNetwork": "common_driver",
+    "ControlSystem": "control_system",
+    "Draw": "draw",
+    "RandomARMAX": "armax",
+    "RandomNetwork": "networks",
+    "Recorded": "recorded",
+}
+__all__ = list(_MODULES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
