@@ -81,7 +81,7 @@ class Problem:
         )
 
     def responses(self, taps: np.ndarray) -> np.ndarray:
-        """(..., sources, width) taps on the scaled signals as (..., sources, lags + 1) in the user's units."""
+        """(..., sources, width) scaled taps as (..., sources, lags + 1) in the user's units."""
         taps = taps * (self.signals.scales[self.target] / self.signals.scales[self.sources])[:, None]
         delayed = np.concatenate([np.zeros((*taps.shape[:-1], 1)), taps], axis=-1)
         return np.where(self.direct[:, None], taps, delayed[..., :-1]) if self.direct.any() else delayed
@@ -99,7 +99,7 @@ class Problem:
         noise_variance: float | None = None,
         **extras: Any,
     ) -> Model:
-        """`taps`, `scores` and `noise_variance` are on the sources and scaled signals; `extras` go as given."""
+        """`taps`, `scores` and `noise_variance` are on the scaled sources; `extras` go as given."""
         signals = self.signals
         return Model(
             self.spread(self.responses(taps)),
