@@ -1,0 +1,130 @@
+"""The first two terms of J in (29): the negative log marginal likelihood of the hyperparameters.
+
+With K = F F' and h_i = lambda_i F x_i, the x_i have unit variance. In units of the noise variance,
+
+    M = I + D F' A'A F D,    c = D F' A'y,    J = log det(M) / 2 - c' M^-1 c / 2 + constant,
+
+where D holds the lambda_i. M has one row for each direction of F, which are far fewer than the lags,
+and nothing here grows with the length of the record.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.linalg import blas, lapack
+
+from .kernels import Kernel
+from .problem import Regression
+
+
+@dataclass(frozen=True)
+class Likelihood:
+    """A'A as (sources, width, sources, width) and A'y as (sources, width), over the noise variance.
+
+    `precision` is the diagonal of A'A for a signal of unit variance.
+    """
+
+    gram: np.ndarray
+    cross: np.ndarray
+    precision: float
+
+    @classmethod
+    def of(cls, regression: Regression, noise_variance: float) -> "Likelihood":
+        cross = regression.cross.reshape(-1, regression.width) / noise_variance
+        gram = regression.gram.reshape(cross.shape * 2) / noise_variance
+        return cls(gram, cross, regression.rows / noise_variance)
+
+    def only(self, kept: np.ndarray) -> "Likelihood":
+        gram = np.compress(kept, self.gram[kept], axis=2)
+        return Likelihood(gram, self.cross[kept], self.precision)
+
+
+class Evidence:
+    """J, its derivatives and the posterior at one choice of scale factors and kernel shape.
+
+    Directions of the kernel with a prior signal-to-noise ratio under `negligible` are left out; each
+    would move J by about half of that.
+    """
+
+    def __init__(self, data: Likelihood, scales: np.ndarray, shape: np.ndarray, negligible: float) -> None:
+        self.data, self.scales, self.shape = data, scales, shape
+        sources, width = data.cross.shape
+        self.kernel = Kernel.of(shape, width)
+        largest = scales.max()
+        self.factor, self._factor_slopes = self.kernel.factor(negligible / (largest**2 * data.precision))
+        self.rank = self.factor.shape[1]
+
+        size = sources * self.rank
+        self._left = (scales[:, None, None] * self.factor).transpose(0, 2, 1)
+        self._half = (self._left @ data.gram.reshape(sources, width, -1)).reshape(size, sources, width)
+        self.matrix = (self._half.reshape(-1, width) @ (largest * self.factor)).reshape(size, size)
+        if scales.min() < largest:
+            self.matrix *= np.repeat(scales / largest, self.rank)
+        self.matrix.flat[:: size + 1] += 1
+        self.vector = (scales[:, None] * (data.cross @ self.factor)).ravel()
+
+    @cached_property
+    def _cholesky(self) -> np.ndarray | None:
+        triangle, failed = lapack.dpotrf(self.matrix.T, lower=1, clean=1)
+        return None if failed else triangle
+
+    @cached_property
+    def value(self) -> float:
+        """J less its value with no link; infinite where the scales are too large for the arithmetic."""
+        if self._cholesky is None:
+            return np.inf
+        whitened = blas.dtrsv(self._cholesky, self.vector, lower=1)
+        return float(np.log(self._cholesky.diagonal()).sum() - 0.5 * whitened @ whitened)
+
+    @cached_property
+    def mean(self) -> np.ndarray:
+        """The posterior mean of x, (sources, rank)."""
+        return lapack.dpotrs(self._cholesky, self.vector, lower=1)[0].reshape(-1, self.rank)
+
+    @cached_property
+    def covariance(self) -> np.ndarray:
+        """The posterior covariance of x, M^-1."""
+        lower = lapack.dpotri(self._cholesky, lower=1)[0]
+        inverse = lower + lower.T
+        inverse.flat[:: len(inverse) + 1] = lower.diagonal()
+        return inverse
+
+    @cached_property
+    def taps(self) -> np.ndarray:
+        """The estimate (30), (sources, width)."""
+        return self.scales[:, None] * (self.mean @ self.factor.T)
+
+    @cached_property
+    def freedom(self) -> np.ndarray:
+        """The degrees of freedom that each response spends."""
+        return self.rank - self.covariance.diagonal().reshape(-1, self.rank).sum(axis=1)
+
+    @cached_property
+    def _residual(self) -> np.ndarray:
+        """A' V^-1 y."""
+        return self.data.cross - np.tensordot(self.mean.ravel(), self._half, 1)
+
+    def gradient(self) -> np.ndarray:
+        """dJ by each log lambda_i, and then by the shape."""
+        sources = len(self.scales)
+        spread = self.covariance.reshape(sources, self.rank, -1) @ self._half.transpose(1, 0, 2)
+        by_factor = np.tensordot(self.scales, spread, 1).T - (self._residual.T * self.scales) @ self.mean
+        by_scales = self.freedom - (self.mean**2).sum(axis=1)
+        return np.concatenate([by_scales, np.tensordot(self._factor_slopes, by_factor, 2)])
+
+    def curvature(self) -> np.ndarray:
+        """The average information y' V^-1 V_j V^-1 V_k V^-1 y / 2, in the order of `gradient`.
+
+        It is the mean of the observed and expected Hessians less their traces (Gilmour, Thompson and
+        Cullis, 1995): never indefinite, and had for a few products with vectors.
+        """
+        sources, width = self.taps.shape
+        moves = np.zeros((sources + 3, sources, width))  # V_j V^-1 y = A moves[j]
+        moves[np.arange(sources), np.arange(sources)] = 2 * self.taps
+        moves[sources:] = self.scales[:, None] ** 2 * (self._residual @ self.kernel.slopes)
+        moves = moves.reshape(sources + 3, -1)
+        explained = moves @ self._half.reshape(-1, sources * width).T
+        explained = blas.dtrsm(1.0, self._cholesky, explained.T, lower=1)
+        total = moves @ self.data.gram.reshape(sources * width, -1) @ moves.T
+        return 0.5 * (total - explained.T @ explained)

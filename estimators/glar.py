@@ -1,0 +1,58 @@
+"""Group LAR on ARX models, the baseline of Chiuso and Pillonetto (Section 7, estimator 1)."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from .base import Estimator
+from .group_lar import whiteners
+from .grouped import Grouped, Residuals, least, read_off
+from .model import Model
+from .noise import noise_variance
+from .problem import Problem, Regression
+
+DEFAULT_LAGS = 30
+CRITERIA = ("validation", "cp")
+
+
+@dataclass(frozen=True)
+class GLAR(Estimator):
+    """Each source's lags are a group, orthonormalised; the estimate is the path's own, with no refit.
+
+    The order, up to `lags`, and the number of links are chosen on the last third of the data
+    ("validation") or by Yuan and Lin's C_p ("cp"). The path is then run again on all the data.
+    """
+
+    criterion: Literal["validation", "cp"] = "validation"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.criterion not in CRITERIA:
+            raise ValueError(f"criterion must be one of {', '.join(CRITERIA)}, not {self.criterion!r}")
+
+    def solve(self, problem: Problem) -> Model:
+        lags = problem.signals.choose_lags(self.lags, DEFAULT_LAGS)
+        index, links = least(self._errors(problem, lags))
+        width = problem.width(index + 1)
+        regression = problem.regression(index + 1)
+        grouped = orthonormalised(regression, problem.required)
+        taps, scores, variance = read_off(regression, grouped, grouped.path(width), links)
+        taps = np.pad(taps, [(0, 0), (0, problem.width(lags) - width)])
+        return problem.model(taps, scores, variance, method="GLAR", details={"order": index + 1})
+
+    def _errors(self, problem: Problem, lags: int) -> list[np.ndarray]:
+        """The criterion along the path of each order. All orders use the same rows, so one Gram matrix."""
+        validate = self.criterion == "validation"
+        regression = problem.regression(lags, "train" if validate else "all")
+        grouped = orthonormalised(regression, problem.required)
+        paths = [grouped.path(problem.width(order)) for order in range(1, lags + 1)]
+        if validate:
+            return Residuals(problem.regression(lags, "validation")).along(grouped.bases, paths)
+        variance, errors = noise_variance(problem, lags), Residuals(regression).along(grouped.bases, paths)
+        return [error / variance + 2 * path.freedom for error, path in zip(errors, paths, strict=True)]
+
+
+def orthonormalised(regression: Regression, required: np.ndarray) -> Grouped:
+    gram = regression.gram.reshape((len(required), regression.width) * 2)
+    return Grouped(regression, whiteners(gram), required)

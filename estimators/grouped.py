@@ -1,0 +1,76 @@
+"""A regression in a basis of each group's own, with what GLAR and SSGLAR ask of its group LAR paths."""
+
+import numpy as np
+from scipy.linalg import lapack
+
+from .group_lar import Path, group_lar
+from .noise import RESOLUTION
+from .problem import Regression
+
+
+class Grouped:
+    """The taps of source i are `bases[i] @ x_i`; a path may use only the leading columns of the bases."""
+
+    def __init__(self, regression: Regression, bases: np.ndarray, required: np.ndarray) -> None:
+        groups, lags, columns = bases.shape
+        self.bases, self._required = bases, required
+        self._sizes = np.cumsum(bases.any(axis=1), axis=1).clip(min=1)
+        left = bases.transpose(0, 2, 1)
+        half = (left @ regression.gram.reshape(groups, lags, -1)).reshape(-1, groups, lags)
+        self.gram = (left @ half.transpose(1, 2, 0)).reshape(groups, columns, groups, columns)
+        self.cross = (left @ regression.cross.reshape(groups, lags, 1))[..., 0]
+
+    def path(self, width: int, ridge: float = 0.0) -> Path:
+        return group_lar(self.gram, self.cross, width, self._sizes[:, width - 1], self._required, ridge)
+
+    def taps(self, coefficients: np.ndarray) -> np.ndarray:
+        """(..., groups, width) coefficients as (..., groups, lags) taps."""
+        return (self.bases[..., : coefficients.shape[-1]] @ coefficients[..., None])[..., 0]
+
+
+class Residuals:
+    """Sums of squared errors over the rows of a regression.
+
+    [A, y] is replaced by a Cholesky factor of its Gram matrix, whose rows outnumber neither its own rows
+    nor its columns.
+    """
+
+    def __init__(self, regression: Regression) -> None:
+        cross = regression.cross[:, None]
+        joint = np.block([[regression.gram, cross], [cross.T, np.array(regression.energy)]])
+        triangle, pivots, rank, _ = lapack.dpstrf(joint.T, lower=1, overwrite_a=1)
+        root = np.tril(triangle[:, :rank])[np.argsort(pivots)]
+        self._columns, self._target = root[:-1].reshape(len(cross) // regression.width, -1, rank), root[-1]
+        self._floor = RESOLUTION * regression.rows
+
+    def along(self, bases: np.ndarray, paths: list[Path]) -> list[np.ndarray]:
+        """The error of each model of each path. Exact fits tie, so that the first of them is the least."""
+        columns = bases.transpose(0, 2, 1) @ self._columns
+        errors = []
+        for path in paths:
+            models, groups, width = path.coefficients.shape
+            fits = path.coefficients.reshape(models, -1) @ columns[:, :width].reshape(groups * width, -1)
+            errors.append(np.maximum(((fits - self._target) ** 2).sum(axis=1), self._floor))
+        return errors
+
+
+def least(errors: list[np.ndarray]) -> tuple[int, int]:
+    """The path and the model on it with the least error; on a tie, the one with the fewest links."""
+    _, model, path = min((values.min(), int(values.argmin()), path) for path, values in enumerate(errors))
+    return path, model
+
+
+def read_off(
+    regression: Regression, grouped: Grouped, path: Path, model: int
+) -> tuple[np.ndarray, np.ndarray, float]:
+    """The taps of one model of a path, each link's score, and the mean squared residual.
+
+    A score is the level at which the link enters, in units of the residual's standard deviation, so that
+    it is comparable between targets. Required links rank first.
+    """
+    taps = grouped.taps(path.coefficients[min(model, len(path.coefficients) - 1)])
+    flat = taps.ravel()
+    residual = regression.energy - flat @ (2 * regression.cross - regression.gram @ flat)
+    variance = max(residual / regression.rows, RESOLUTION)
+    scores = path.entry / np.sqrt(variance)
+    return taps, np.minimum(scores, 1 + scores[np.isfinite(scores)].max(initial=0)), variance

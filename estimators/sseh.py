@@ -1,0 +1,136 @@
+"""Stable splines with an exponential hyperprior: Section 6 of Chiuso and Pillonetto.
+
+Each response is Gaussian with covariance lambda_i^2 K(beta, theta), and the hyperparameters minimise
+
+    J = log det(V) / 2 + y' V^-1 y / 2 + xi sum(lambda_i) - log xi,    V = sigma^2 I + sum(lambda_i^2 A_i K A_i').
+"""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from . import stepwise
+from .base import Estimator
+from .evidence import Evidence, Likelihood
+from .model import Model
+from .newton import minimise
+from .noise import noise_variance
+from .problem import Problem
+
+DEFAULT_LAGS = 40
+STARTS = {"forward": stepwise.forward, "backward": stepwise.backward}
+
+# For (log beta, a, b): the lower bounds, the upper bounds and the longest step.
+SHAPE_LIMITS = np.array([[np.log(0.005), 0.0, 0.0], [np.log(6.0), 0.99, 0.99], [0.7, 0.4, 0.4]])
+FIRST_SHAPE = np.array([np.log(0.3), 0.3, 0.2])
+# Changes of J, in nats, that count as nothing: in step i, which only gives a start, and in the last step.
+COARSE, FINE = 2e-2, 1e-3
+# A link with fewer degrees of freedom than this has reached lambda = 0, which log lambda only approaches.
+VANISHED = 0.05
+
+
+class CommonScale:
+    """The objective of step i at (log lambda, log beta, a, b): one scale for all, and no hyperprior."""
+
+    def __init__(self, data: Likelihood, place: np.ndarray, negligible: float = COARSE) -> None:
+        sources = len(data.cross)
+        self._tie = np.repeat(np.eye(4), [sources, 1, 1, 1], axis=0)
+        self.evidence = Evidence(data, np.full(sources, np.exp(place[0])), place[1:], negligible)
+        self.value = self.evidence.value
+
+    def derivatives(self) -> tuple[np.ndarray, np.ndarray]:
+        return self.evidence.gradient() @ self._tie, self._tie.T @ self.evidence.curvature() @ self._tie
+
+
+class OwnScales:
+    """J at (log lambda_1, ..., log beta, a, b) and the best xi, which leaves log sum(lambda) in it."""
+
+    def __init__(self, data: Likelihood, place: np.ndarray, negligible: float = FINE) -> None:
+        self.evidence = Evidence(data, np.exp(place[:-3]), place[-3:], negligible)
+        # Our kernel is the paper's over exp(-3 beta) / 3, so its lambda is ours times sqrt(3) exp(1.5 beta).
+        self._rescaling = 1.5 * np.exp(place[-3])
+        self.value = self.evidence.value + np.log(self.evidence.scales.sum()) + self._rescaling
+
+    def derivatives(self) -> tuple[np.ndarray, np.ndarray]:
+        shares = self.evidence.scales / self.evidence.scales.sum()
+        gradient = np.concatenate([shares, [self._rescaling, 0, 0]])
+        hessian = np.diag(gradient)
+        hessian[:-3, :-3] -= np.outer(shares, shares)
+        return self.evidence.gradient() + gradient, self.evidence.curvature() + hessian
+
+
+def _limits(data: Likelihood, scales: int) -> np.ndarray:
+    """A scale may fall until its link is lost in the noise, and rise until M cannot be factored."""
+    lowest, highest = 0.5 * np.log(np.array([1e-4, 1e12]) / data.precision)
+    return np.hstack([np.tile([[lowest], [highest], [1.0]], scales), SHAPE_LIMITS])
+
+
+def fit_common_scale(data: Likelihood) -> Evidence:
+    """Step i."""
+    start = np.r_[np.log(0.3 / np.sqrt(len(data.cross))), FIRST_SHAPE]
+    return minimise(lambda place: CommonScale(data, place), start, _limits(data, 1), COARSE).evidence
+
+
+@dataclass(frozen=True)
+class SuboptimalSSEH(Estimator):
+    """One scale factor for all links (step i), then a selection of links.
+
+    `start` is "forward" for step ii', which suits correlated signals, or "backward" for step ii.
+    A link's score is its log Bayes factor given the other selected links.
+    """
+
+    start: Literal["forward", "backward"] = "forward"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.start not in STARTS:
+            raise ValueError(f"start must be one of {', '.join(STARTS)}, not {self.start!r}")
+
+    def solve(self, problem: Problem) -> Model:
+        lags = problem.signals.choose_lags(self.lags, DEFAULT_LAGS)
+        variance = noise_variance(problem, lags)
+        data = Likelihood.of(problem.regression(lags), variance)
+
+        def select() -> tuple[float, np.ndarray, np.ndarray]:
+            common = fit_common_scale(data)
+            return common.scales[0], common.shape, STARTS[self.start](common, problem.required)
+
+        masks = (problem.sources.tobytes(), problem.required.tobytes(), problem.direct.tobytes())
+        scale, shape, kept = problem.signals.shared(("sseh", lags, self.start, problem.target, masks), select)
+        scales, shape = self._refine(data, scale * kept, shape, problem.required)
+
+        kept = scales > 0
+        taps, scores = np.zeros_like(data.cross), np.zeros(len(kept))
+        if kept.any():
+            final = Evidence(data.only(kept), scales[kept], shape, FINE)
+            taps[kept], scores[kept] = final.taps, stepwise.worth_of_present(final)
+        if not kept.all():
+            every = Evidence(data, np.where(kept, scales, scale), shape, COARSE)
+            scores[~kept] = stepwise.worth_of_absent(every, kept)
+        beta, (a, b) = float(np.exp(shape[0])), shape[1:].tolist()
+        details = {"beta": beta, "theta": [a * (1 + b), b], "scales": problem.spread(scales).tolist()}
+        return problem.model(taps, scores, variance, method=type(self).__name__, details=details)
+
+    def _refine(
+        self, data: Likelihood, scales: np.ndarray, shape: np.ndarray, required: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        return scales, shape
+
+
+@dataclass(frozen=True)
+class SSEH(SuboptimalSSEH):
+    """The local minimum of J, with a scale factor for each link, that is reached from `SuboptimalSSEH`."""
+
+    def _refine(
+        self, data: Likelihood, scales: np.ndarray, shape: np.ndarray, required: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        # dJ / dlambda_i = xi > 0 at lambda_i = 0, so the links that were left out stay out.
+        kept = scales > 0
+        if not kept.any():
+            return scales, shape
+        selected, start = data.only(kept), np.r_[np.log(scales[kept]), shape]
+        best = minimise(lambda at: OwnScales(selected, at), start, _limits(data, kept.sum()), FINE).evidence
+        refined = np.zeros_like(scales)
+        refined[kept] = best.scales * (required[kept] | (best.freedom > VANISHED))
+        return refined, best.shape

@@ -1,0 +1,63 @@
+"""Stable spline group LAR: Section 5 of Chiuso and Pillonetto.
+
+With K = F F' and h_i = F x_i, problem (23) is group LAR on the Gram matrix of A F plus gamma I.
+"""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from .base import Estimator
+from .group_lar import Path
+from .grouped import Grouped, Residuals, least, read_off
+from .kernels import stable_spline
+from .model import Model
+from .problem import Problem, Regression
+
+DEFAULT_LAGS = 40
+BETAS = np.geomspace(0.03, 1.5, 11).tolist()
+GAMMAS = np.geomspace(0.001, 10, 5).tolist()
+# A direction of the kernel is left out where the ridge would shrink it to under this share of least squares.
+WHILE_SEARCHING, AT_THE_END = 1e-2, 1e-4
+
+
+@dataclass(frozen=True)
+class SSGLAR(Estimator):
+    """The decay beta, the ridge gamma and the number of links are chosen on the last third of the data."""
+
+    def solve(self, problem: Problem) -> Model:
+        lags = problem.signals.choose_lags(self.lags, DEFAULT_LAGS)
+        train, residuals = (
+            problem.regression(lags, "train"),
+            Residuals(problem.regression(lags, "validation")),
+        )
+        errors = []
+        for beta in BETAS:
+            grouped, paths = smooth_paths(train, problem.required, beta, GAMMAS, WHILE_SEARCHING)
+            errors += residuals.along(grouped.bases, paths)
+        index, links = least(errors)
+        beta, gamma = BETAS[index // len(GAMMAS)], GAMMAS[index % len(GAMMAS)]
+
+        regression = problem.regression(lags)
+        grouped, (path,) = smooth_paths(regression, problem.required, beta, [gamma], AT_THE_END)
+        taps, scores, variance = read_off(regression, grouped, path, links)
+        return problem.model(taps, scores, variance, method="SSGLAR", details={"beta": beta, "gamma": gamma})
+
+
+def smooth_paths(
+    regression: Regression, required: np.ndarray, beta: float, gammas: list[float], negligible: float
+) -> tuple[Grouped, list[Path]]:
+    """One path for each gamma. They share one transform, of which a larger gamma needs fewer directions."""
+    variances, factor = _principal_factor(beta, regression.width)
+    ranks = [max(1, int((variances * regression.rows > negligible * gamma).sum())) for gamma in gammas]
+    grouped = Grouped(regression, np.tile(factor[:, : max(ranks)], (len(required), 1, 1)), required)
+    return grouped, [grouped.path(rank, gamma) for rank, gamma in zip(ranks, gammas, strict=True)]
+
+
+@lru_cache(maxsize=64)
+def _principal_factor(beta: float, width: int) -> tuple[np.ndarray, np.ndarray]:
+    """The eigenvalues of K, largest first, and F with columns in that order."""
+    variances, directions = np.linalg.eigh(stable_spline(beta, width))
+    variances = np.maximum(variances[::-1], 0)
+    return variances, directions[:, ::-1] * np.sqrt(variances)
