@@ -1,0 +1,138 @@
+"""Prediction on the test record, and the priors: Figures 2 and 4 to 7 of Chiuso and Pillonetto."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.cbook import boxplot_stats
+from matplotlib.collections import LineCollection
+from matplotlib.figure import Figure
+
+from reports.study.figures.canvas import Looks, Plot, estimator_legend, line_style, panels, wrapped
+from reports.study.looks import in_order, name_of
+from reports.study.results import COD, HORIZONS
+from reports.study.study import Study
+from reports.style import PALETTE
+
+_PAPER = {
+    "mc1": "Experiment 1: white inputs",
+    "mc2": "Experiment 2: band-limited inputs",
+    "mc3": "Experiment 3: correlated inputs",
+}
+_TOLD_THE_ZEROS = {"pem_bic_or2", "pem_val_or2"}
+_PLAIN_PEM = {"pem_bic", "pem_val"}
+_PRIORS = {"cubic": "Cubic spline", "stable": "Stable spline", "enriched": "Enriched stable spline"}
+_LOWEST_COD = -1.0
+_BOXES = (
+    "The coefficient of determination of one-step prediction, over runs. Boxes span the quartiles; "
+    '"Plus n" counts the runs that lie below the plot.'
+)
+_CURVES = "The coefficient of determination of k-step prediction, as a mean over runs."
+
+Panels = dict[str, pd.DataFrame]
+
+
+def prediction_figures(study: Study, looks: Looks) -> Iterator[Plot]:
+    rows = {case.experiment: study.ok_in([case]).dropna(subset="cod_1") for case in study.unswept}
+    paper = {title: rows.pop(name) for name, title in _PAPER.items() if name in rows}
+    present = {key for panel in paper.values() for key in panel.estimator.unique()}
+    main = present - _TOLD_THE_ZEROS
+    told = present & {"pem_oracle", "sseh", *_TOLD_THE_ZEROS} if present & _TOLD_THE_ZEROS else set()
+    # The paper leaves plain PEM out of its curves.
+    for number, draw, caption, estimators in [
+        (4, _boxplots, _BOXES, main),
+        (5, _boxplots, _BOXES, told),
+        (6, _curves, _CURVES, main - _PLAIN_PEM or main),
+        (7, _curves, _CURVES, told),
+    ]:
+        if chosen := _choose(paper, estimators):
+            title = f"Figure {number} of Chiuso and Pillonetto"
+            yield Plot(f"chiuso_figure_{number}", f"{title}. {caption}", draw(chosen, looks))
+    if others := _choose(rows, set(study.estimators)):
+        yield Plot("cod_1", _BOXES, _boxplots(others, looks))
+        yield Plot("cod_k", _CURVES, _curves(others, looks))
+
+
+def _choose(rows: Panels, estimators: set[str]) -> Panels:
+    chosen = {title: panel[panel.estimator.isin(estimators)] for title, panel in rows.items()}
+    return {title: panel for title, panel in chosen.items() if len(panel)}
+
+
+def _boxplots(rows: Panels, looks: Looks) -> Figure:
+    figure, grid = panels(len(rows), 1, 2.3)
+    for axes, (title, panel) in zip(grid.flat, rows.items(), strict=True):
+        scores = {key: group.to_numpy().clip(-1e100) for key, group in panel.groupby("estimator").cod_1}
+        _boxes(axes, {key: scores[key] for key in in_order(scores)}, looks)
+        axes.set(title=wrapped(title, 80), ylabel="COD₁")
+    return figure
+
+
+def _boxes(axes: Axes, scores: dict[str, np.ndarray], looks: Looks) -> None:
+    boxes = boxplot_stats(list(scores.values()))
+    bottom = max(min(box["whislo"] for box in boxes), _LOWEST_COD)
+    top = max(max(values.max() for values in scores.values()), bottom + 1e-3)
+    span = top - bottom
+    bottom -= 0.1 * span
+    for position, (box, (key, values)) in enumerate(zip(boxes, scores.items(), strict=True)):
+        line = {"color": looks[key].colour, "linewidth": 0.9}
+        axes.bxp(
+            [box],
+            [position],
+            widths=min(0.5, 0.12 * len(boxes)),
+            manage_ticks=False,
+            showfliers=False,
+            boxprops=line,
+            whiskerprops=line,
+            capprops=line,
+            medianprops={**line, "linewidth": 1.8, "solid_capstyle": "butt"},
+        )
+        outliers = box["fliers"][box["fliers"] >= bottom]
+        axes.plot(np.full(len(outliers), position), outliers, ls="", ms=3, **line_style(looks[key]))
+        if left_out := int((values < bottom).sum()):
+            backing = {"facecolor": "white", "edgecolor": "none", "pad": 1.5}
+            place = (position, bottom - 0.05 * span)
+            axes.text(*place, f"Plus {left_out}", ha="center", va="center", size=7, bbox=backing, zorder=5)
+    labels = [wrapped(name_of(key), max(8, 90 // len(boxes))) for key in scores]
+    axes.set_xticks(range(len(boxes)), labels, size=8 if len(boxes) < 10 else 6)
+    axes.set(xlim=(-0.5, len(boxes) - 0.5), ylim=(bottom - 0.1 * span, top + 0.04 * span))
+    axes.grid(True, axis="y")
+
+
+def _curves(rows: Panels, looks: Looks) -> Figure:
+    figure, grid = panels(len(rows), 1, 2.2)
+    for axes, (title, panel) in zip(grid.flat, rows.items(), strict=True):
+        means = panel.groupby("estimator")[COD].mean().clip(lower=-1e6)
+        for key, mean in means.iterrows():
+            axes.plot(range(1, HORIZONS + 1), mean.to_numpy(), **line_style(looks[key]))
+        # One unstable model can take a mean to minus millions, and flatten every other curve.
+        below = means < _LOWEST_COD
+        if below.any(axis=None):
+            lowest, highest = means.where(~below).min(axis=None), means.max(axis=None)
+            lowest, highest = (_LOWEST_COD, 1.0) if np.isnan(lowest) else (lowest, highest)
+            margin = max(highest - lowest, 0.01)
+            axes.set_ylim(lowest - 0.18 * margin, highest + 0.05 * margin)
+            names = ", ".join(map(name_of, in_order(means.index[below.any(axis=1)])))
+            note = wrapped(f"Below the plot at some k: {names}", 120)
+            axes.text(0.01, 0.02, note, transform=axes.transAxes, size=7, in_layout=False)
+        axes.set(title=wrapped(title, 80), ylabel="Mean COD at k steps", xticks=[1, 5, 10, 15, 20])
+        axes.grid(True)
+    grid[-1, 0].set_xlabel("Prediction horizon k")
+    estimator_legend(figure, {key for panel in rows.values() for key in panel.estimator.unique()}, looks)
+    return figure
+
+
+def prior_figures(study: Study) -> Iterator[Plot]:
+    arrays = next((job.arrays for job in study.jobs if "prior/stable" in job.arrays), None)
+    if arrays is None:
+        return
+    figure, grid = panels(1, len(_PRIORS), 1.9)
+    for axes, (key, title) in zip(grid.flat, _PRIORS.items(), strict=True):
+        draws = arrays[f"prior/{key}"]
+        lines = [np.column_stack([np.arange(len(draw)), draw]) for draw in draws]
+        axes.add_collection(LineCollection(lines, colors=PALETTE[:-1], linewidths=0.4, alpha=0.7))
+        axes.autoscale_view()
+        axes.set(title=title, xlabel="Time, in grid steps", xlim=(0, draws.shape[1] - 1))
+    grid[0, 0].set_ylabel("Impulse response")
+    caption = "Figure 2 of Chiuso and Pillonetto. Impulse responses drawn from each of the three priors."
+    yield Plot("chiuso_figure_2", caption, figure)

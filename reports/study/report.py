@@ -1,0 +1,102 @@
+"""Write a study's results, figures, tables and page."""
+
+import json
+import re
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from reports.page import image_uri, render
+from reports.study.calibration import coverage_table, reliability, reliability_table
+from reports.study.figures.canvas import Plot
+from reports.study.figures.comparison import ranking_figures, reliability_figure
+from reports.study.figures.example import example_figures
+from reports.study.figures.prediction import prediction_figures, prior_figures
+from reports.study.figures.recovery import recovery_figures
+from reports.study.figures.sweeps import sweep_figures
+from reports.study.leaderboard import leaderboard
+from reports.study.looks import looks_of
+from reports.study.paired import paired_table
+from reports.study.results import Job
+from reports.study.score_tables import failure_table, score_table, table_1
+from reports.study.study import Study, describe
+from reports.study.table import Table
+from reports.style import figure_bytes, styled
+from reports.text import write_csv
+
+Item = Table | Plot | None
+
+
+def write_report(jobs: Sequence[Job], folder: Path) -> None:
+    """Fill an empty folder: results.csv, report.html, figures/ (PDF, PNG) and tables/ (CSV, LaTeX)."""
+    study = Study(jobs)
+    for name in ("figures", "tables"):
+        (folder / name).mkdir(parents=True, exist_ok=True)
+    write_csv(study.results, folder / "results.csv")
+    with styled(), warnings.catch_warnings():
+        # A name in a script that the font lacks is still spelt out in the tables.
+        warnings.filterwarnings("ignore", "Glyph .* missing from font")
+        sections = {
+            title: [_save(item, folder, study) for item in items if item] for title, items in _sections(study)
+        }
+    page = render(
+        "study.html",
+        title=f"Study of {', '.join(dict.fromkeys(job.experiment for job in jobs))}",
+        study=study,
+        sections={title: items for title, items in sections.items() if items},
+        configs=[(job, describe(job.swept), json.dumps(job.config, indent=2, default=str)) for job in jobs],
+    )
+    (folder / "report.html").write_text(page, encoding="utf-8")
+
+
+def _sections(study: Study) -> Iterator[tuple[str, Iterable[Item]]]:
+    if study.rows.empty:
+        return
+    looks = looks_of(study.estimators)
+    yield "Failures", [failure_table(study)]
+    yield "Leaderboard", leaderboard(study)
+    yield "Scores", chain([score_table(study), table_1(study)], ranking_figures(study, looks))
+    yield "Prediction", prediction_figures(study, looks)
+    yield "Networks", chain(recovery_figures(study, looks), example_figures(study, looks))
+    yield "Sweeps", sweep_figures(study, looks)
+    yield "Paired differences", [paired_table(study)]
+    bins = reliability(study)
+    probabilities: list[Item] = (
+        [reliability_figure(bins, looks), reliability_table(bins)] if len(bins) else []
+    )
+    yield "Calibration", [*probabilities, coverage_table(study)]
+    yield "Priors", prior_figures(study)
+
+
+def _save(item: Table | Plot, folder: Path, study: Study) -> dict[str, Any]:
+    """Write an item's files, and return what the page shows of it."""
+    # Files get copied into papers, so each says itself when it covers only part of a study.
+    if isinstance(item, Table):
+        write_csv(item.numbers, folder / "tables" / f"{item.name}.csv")
+        latex = "".join(f"% {warning}\n" for warning in study.warnings) + item.latex()
+        (folder / "tables" / f"{item.name}.tex").write_text(latex, encoding="utf-8")
+        return {"table": item}
+    figure = item.figure
+    if study.partial:
+        figure.suptitle("Partial study", x=0.99, ha="right", size=7, style="italic")
+    # Saving would otherwise draw the figure once more for each format, only to lay it out.
+    figure.get_layout_engine().execute(figure)  # type: ignore[union-attr]
+    figure.set_layout_engine(None)
+    stem = _free_stem(item.name, folder / "figures")
+    image = figure_bytes(figure, "png")
+    (folder / "figures" / f"{stem}.png").write_bytes(image)
+    (folder / "figures" / f"{stem}.pdf").write_bytes(figure_bytes(figure, "pdf"))
+    width = round(130 * figure.get_figwidth())
+    return {"stem": stem, "caption": item.caption, "image": image_uri(image), "width": width}
+
+
+def _free_stem(name: str, folder: Path) -> str:
+    """A name from users' text that is safe on any file system, and not yet taken."""
+    stem = base = re.sub(r"[^a-z0-9]+", "_", name.lower()).strip("_")[:100]
+    copies = 1
+    while (folder / f"{stem}.png").exists():
+        copies += 1
+        stem = f"{base}_{copies}"
+    return stem
