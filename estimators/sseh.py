@@ -22,7 +22,7 @@ DEFAULT_LAGS = 40
 STARTS = {"forward": stepwise.forward, "backward": stepwise.backward}
 
 # For (log beta, a, b): the lower bounds, the upper bounds and the longest step.
-SHAPE_LIMITS = np.array([[np.log(0.005), 0.0, 0.0], [np.log(6.0), 0.99, 0.99], [0.7, 0.4, 0.4]])
+SHAPE_LIMITS = np.array([[np.log(0.005), 0.0, 0.0], [np.log(6.0), 0.9999, 0.9999], [0.7, 0.4, 0.4]])
 FIRST_SHAPE = np.array([np.log(0.3), 0.3, 0.2])
 # Changes of J, in nats, that count as nothing: in step i, which only gives a start, and in the last step.
 COARSE, FINE = 2e-2, 1e-3
@@ -39,8 +39,11 @@ class CommonScale:
         self.evidence = Evidence(data, np.full(sources, np.exp(place[0])), place[1:], negligible)
         self.value = self.evidence.value
 
-    def derivatives(self) -> tuple[np.ndarray, np.ndarray]:
-        return self.evidence.gradient() @ self._tie, self._tie.T @ self.evidence.curvature() @ self._tie
+    def gradient(self) -> np.ndarray:
+        return self.evidence.gradient() @ self._tie
+
+    def curvature(self) -> np.ndarray:
+        return self._tie.T @ self.evidence.curvature() @ self._tie
 
 
 class OwnScales:
@@ -49,15 +52,15 @@ class OwnScales:
     def __init__(self, data: Likelihood, place: np.ndarray, negligible: float = FINE) -> None:
         self.evidence = Evidence(data, np.exp(place[:-3]), place[-3:], negligible)
         # Our kernel is the paper's over exp(-3 beta) / 3, so its lambda is ours times sqrt(3) exp(1.5 beta).
-        self._rescaling = 1.5 * np.exp(place[-3])
-        self.value = self.evidence.value + np.log(self.evidence.scales.sum()) + self._rescaling
+        rescaling, total = 1.5 * np.exp(place[-3]), self.evidence.scales.sum()
+        self.value = self.evidence.value + np.log(total) + rescaling
+        self._prior_gradient = np.concatenate([self.evidence.scales / total, [rescaling, 0, 0]])
 
-    def derivatives(self) -> tuple[np.ndarray, np.ndarray]:
-        shares = self.evidence.scales / self.evidence.scales.sum()
-        gradient = np.concatenate([shares, [self._rescaling, 0, 0]])
-        hessian = np.diag(gradient)
-        hessian[:-3, :-3] -= np.outer(shares, shares)
-        return self.evidence.gradient() + gradient, self.evidence.curvature() + hessian
+    def gradient(self) -> np.ndarray:
+        return self.evidence.gradient() + self._prior_gradient
+
+    def curvature(self) -> np.ndarray:
+        return self.evidence.curvature() + np.diag(self._prior_gradient)
 
 
 def _limits(data: Likelihood, scales: int) -> np.ndarray:
