@@ -1,0 +1,1 @@
+"""One ARMAX model of given order, by the prediction-error method."""
