@@ -1,0 +1,55 @@
+"""SPICE on whole records."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..base import Estimator
+from ..model import Model
+from ..problem import Problem
+from ..signals import Signals
+from .node import Moments, Node, check_rule
+
+SHORTEST, LONGEST = 3, 20
+ROWS_A_TAP = 3
+MOST_TAPS = 1000
+
+
+@dataclass(frozen=True)
+class SPICE(Estimator):
+    """Minimise |w - A theta| + sum_k |a_k| / sqrt(N) * |theta_k| for each node, then choose the edges.
+
+    `SPICE(lags=3, threshold=0.1)` is the paper's rule, and `threshold=0` the raw optimum. With no threshold,
+    links are kept by F tests and refitted, which gives the same graph in any units.
+    """
+
+    threshold: float | None = None
+    """Taps smaller than this, in the user's units, become zero. `scores` are then the largest taps."""
+    level: float = 0.05
+    """Of the F tests, shared among a node's possible parents. `scores` are then the F statistics."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_rule(self.threshold, self.level)
+
+    def solve(self, problem: Problem) -> Model:
+        signals = problem.signals
+        lags = signals.choose_lags(self.lags, default_lags(signals))
+        moments = signals.shared(("spice", lags), lambda: _moments(signals, lags))
+        live = np.zeros((len(signals), lags + 1), bool)
+        live[problem.sources, 1:], live[problem.sources, 0] = True, problem.direct
+        node = Node(moments, problem.target, live, problem.spread(problem.required))
+        return node.model(node.optimum(), self.threshold, self.level)
+
+
+def default_lags(signals: Signals) -> int:
+    """As long as a few rows for each tap allow, and shorter in large networks, where the work is cubic."""
+    taps = min(len(signals.values) // ROWS_A_TAP, MOST_TAPS)
+    return min(max(taps // len(signals), SHORTEST), LONGEST)
+
+
+def _moments(signals: Signals, lags: int) -> Moments:
+    rows = len(signals.rows(lags))
+    return Moments(
+        signals.gram(lags), rows, signals.means, signals.scales, signals.names, signals.sample_time
+    )

@@ -1,0 +1,90 @@
+"""From the Gram matrix that all nodes share to the model of one."""
+
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from scipy.linalg import solve_triangular
+
+from ..least_squares import EXACT, ridge_cholesky
+from ..model import Model
+from .edge_tests import EdgeTests
+from .sqrt_lasso import sqrt_lasso
+
+
+@dataclass(frozen=True)
+class Moments:
+    """All that SPICE needs of the data."""
+
+    gram: np.ndarray
+    """Of the centred and scaled signals, as [signal, lag, signal, lag]."""
+    rows: int
+    means: np.ndarray
+    scales: np.ndarray
+    names: tuple[str, ...]
+    sample_time: float | None
+
+
+class Node:
+    """One target. `live` (signals, lags + 1) marks the taps it may use; `required` links go unpenalised."""
+
+    def __init__(self, moments: Moments, target: int, live: np.ndarray, required: np.ndarray) -> None:
+        self.moments, self.target, self.required = moments, target, required
+        self.gram, self.column = moments.gram.reshape(live.size, live.size), target * live.shape[1]
+        self.live = live & (self.gram.diagonal() > EXACT).reshape(live.shape)
+
+    def optimum(self, start: np.ndarray | None = None) -> np.ndarray:
+        """Minimise |w - A theta| + sum_k |a_k| / sqrt(N) * |theta_k|, on the scaled signals."""
+        live, free = self.live.ravel(), (self.live & self.required[:, None]).ravel()
+        weights = np.full(len(live), np.inf)
+        weights[live] = np.sqrt(self.gram.diagonal()[live] / self.moments.rows)
+        if not free.any():
+            taps = sqrt_lasso(self.gram, self.column, weights, None if start is None else start.ravel())
+            return taps.reshape(self.live.shape)
+        # Unpenalised taps are projected out, and then fitted to what the others leave.
+        factor = ridge_cholesky(self.gram[np.ix_(free, free)])
+        inside = solve_triangular(factor, self.gram[free], lower=True)
+        outside = self.gram - inside.T @ inside
+        outside.flags.writeable = False  # like every other Gram matrix, so that numba compiles once
+        spent = outside.diagonal() <= 1e-9 * self.gram.diagonal()
+        weights[free | spent] = np.inf
+        taps = np.zeros(len(live)) if spent[self.column] else sqrt_lasso(outside, self.column, weights)
+        taps[free] = solve_triangular(factor.T, inside[:, self.column] - inside @ taps)
+        return taps.reshape(self.live.shape)
+
+    def model(self, optimum: np.ndarray, threshold: float | None, level: float) -> Model:
+        """Apply an edge rule: F tests by default, or a cut on each tap in the user's units."""
+        moments = self.moments
+        units = (moments.scales[self.target] / moments.scales)[:, None]
+        if threshold is None:
+            others = max(np.count_nonzero(self.live.any(axis=1)) - 1, 1)
+            tests = EdgeTests(self.gram, self.column, moments.rows, self.live, self.required, level / others)
+            taps, scores = tests.apply(optimum)
+        else:
+            sizes = np.abs(optimum * units)
+            taps, scores = optimum * ((sizes >= threshold) | self.required[:, None]), sizes.max(axis=1)
+        return Model(
+            taps * units,
+            self.target,
+            moments.means,
+            moments.names,
+            scores=scores,
+            noise_variance=self._mean_square(taps) * moments.scales[self.target] ** 2,
+            sample_time=moments.sample_time,
+            method="SPICE",
+        )
+
+    def _mean_square(self, taps: np.ndarray) -> float:
+        error = -taps.ravel()
+        error[self.column] = 1.0
+        used = error.nonzero()[0]
+        squares = error[used] @ self.gram[used[:, None], used] @ error[used]
+        return max(squares / max(self.moments.rows, 1), 0.0)
+
+
+def check_rule(threshold: Any, level: Any) -> None:
+    if threshold is not None and not (isinstance(threshold, Real) and float(threshold) >= 0):
+        raise ValueError(f"threshold must be a number of at least 0, or None, not {threshold!r}")
+    if not (isinstance(level, Real) and 0 < float(level) < 1):
+        raise ValueError(f"level must lie between 0 and 1, not {level!r}")
