@@ -89,6 +89,8 @@ def estimate(score: Score, rows: pd.DataFrame, by: list[str]) -> pd.DataFrame:
     """
     terms = rows[[*by, "run"]].assign(value=score.of(rows), weight=score.out_of(rows) if score.out_of else 1)
     terms = terms[terms.value.notna() & (terms.weight > 0)]
+    if terms.empty:
+        return terms.set_index(by).reindex(columns=["mean", "low", "high", "runs"])
     runs = terms.groupby([*by, "run"]).sum()
     with np.errstate(all="ignore"):  # a model that diverges scores infinity
         if score.out_of:

@@ -48,7 +48,7 @@ def legend(figure: Figure, entries: dict[str, dict[str, Any]]) -> None:
     """One legend under the panels, from labels and their line styles. The figure grows to hold it."""
     labels = [wrapped(label, 28) for label in entries]
     longest = max(len(line) for label in labels for line in label.split("\n"))
-    columns = max(1, int(figure.get_figwidth() / (0.55 + 0.065 * longest)))
+    columns = max(1, int(figure.get_figwidth() / (0.5 + 0.056 * longest)))
     lines = sum(label.count("\n") + 1 for label in labels)
     figure.set_figheight(figure.get_figheight() + 0.17 * -(-lines // columns))
     handles = [Line2D([], [], **style) for style in entries.values()]
@@ -84,7 +84,7 @@ def logarithmic(axes: Axes, axis: Axis) -> None:
         return
     axes.set(**{"xscale" if axis is axes.xaxis else "yscale": "log"})
     axis.set_major_locator(
-        LogLocator(subs=(1,) if high > 100 * low else (1, 2, 5) if high < 12 * low else (1, 3))
+        LogLocator(subs=(1,) if high > 300 * low else (1, 2, 5) if high < 12 * low else (1, 3))
     )
     axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
     axis.set_minor_locator(NullLocator())

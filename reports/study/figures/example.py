@@ -71,7 +71,7 @@ def _taps(truth: np.ndarray, estimates: dict[str, np.ndarray], looks: Looks) -> 
             x, found[targets, sources].ravel(), ls="", ms=3 if len(x) < 100 else 2, **line_style(looks[key])
         )
         labels = [f"{source + 1}→{target + 1}" for target, source in zip(targets, sources, strict=True)]
-        axes.set_xticks(np.arange(count) + 0.5, labels, size=6, rotation=0 if len(true) < 10 else 45)
+        axes.set_xticks(np.arange(count) + 0.5, labels, size=7, rotation=0 if len(true) < 10 else 45)
         axes.tick_params(axis="x", length=0)
         axes.set(xlim=(0, count), ylabel=f"Taps at lags {lags[0]} to {last}")
     styles = {name_of(key): {**line_style(looks[key]), "linestyle": ""} for key in estimates}
@@ -120,7 +120,7 @@ def _ring(axes: Axes, kinds: list[np.ndarray]) -> None:
     axes.add_collection(PolyCollection(outlines, facecolor="white", edgecolor="black", lw=0.6, zorder=3))
     for number, node in enumerate(nodes, 1):
         axes.text(
-            node.real, node.imag, str(number), ha="center", va="center_baseline", size=7, in_layout=False
+            node.real, node.imag, str(number), ha="center", va="center_baseline", size=8, in_layout=False
         )
     axes.set(xlim=(-1.15, 1.15), ylim=(-1.15, 1.15), aspect="equal")
     axes.set_axis_off()

@@ -64,7 +64,7 @@ def _boxplots(rows: Panels, looks: Looks) -> Figure:
     for axes, (title, panel) in zip(grid.flat, rows.items(), strict=True):
         scores = {key: group.to_numpy().clip(-1e100) for key, group in panel.groupby("estimator").cod_1}
         _boxes(axes, {key: scores[key] for key in in_order(scores)}, looks)
-        axes.set(title=wrapped(title, 80), ylabel="COD₁")
+        axes.set(title=wrapped(title, 80), ylabel="COD at one step")
     return figure
 
 
@@ -92,9 +92,9 @@ def _boxes(axes: Axes, scores: dict[str, np.ndarray], looks: Looks) -> None:
         if left_out := int((values < bottom).sum()):
             backing = {"facecolor": "white", "edgecolor": "none", "pad": 1.5}
             place = (position, bottom - 0.05 * span)
-            axes.text(*place, f"Plus {left_out}", ha="center", va="center", size=7, bbox=backing, zorder=5)
+            axes.text(*place, f"Plus {left_out}", ha="center", va="center", size=8, bbox=backing, zorder=5)
     labels = [wrapped(name_of(key), max(8, 90 // len(boxes))) for key in scores]
-    axes.set_xticks(range(len(boxes)), labels, size=8 if len(boxes) < 10 else 6)
+    axes.set_xticks(range(len(boxes)), labels, size=9 if len(boxes) < 10 else 7)
     axes.set(xlim=(-0.5, len(boxes) - 0.5), ylim=(bottom - 0.1 * span, top + 0.04 * span))
     axes.grid(True, axis="y")
 
@@ -114,7 +114,7 @@ def _curves(rows: Panels, looks: Looks) -> Figure:
             axes.set_ylim(lowest - 0.18 * margin, highest + 0.05 * margin)
             names = ", ".join(map(name_of, in_order(means.index[below.any(axis=1)])))
             note = wrapped(f"Below the plot at some k: {names}", 120)
-            axes.text(0.01, 0.02, note, transform=axes.transAxes, size=7, in_layout=False)
+            axes.text(0.01, 0.02, note, transform=axes.transAxes, size=8, in_layout=False)
         axes.set(title=wrapped(title, 80), ylabel="Mean COD at k steps", xticks=[1, 5, 10, 15, 20])
         axes.grid(True)
     grid[-1, 0].set_xlabel("Prediction horizon k")

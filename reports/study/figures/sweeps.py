@@ -17,7 +17,7 @@ from reports.study.figures.canvas import (
     wrapped,
 )
 from reports.study.figures.recovery import over_sizes
-from reports.study.scores import COVERAGE, NMSE, SHOWN, estimate
+from reports.study.scores import NMSE, SHOWN, estimate
 from reports.study.study import Case, Study, describe
 
 _MOST_SLICES = 3
@@ -52,7 +52,7 @@ def _sweep(rows: pd.DataFrame, values: dict[int, float | str], key: str, looks: 
     levels = list(dict.fromkeys(values.values()))
     numeric = not any(isinstance(level, str) or abs(level) == float("inf") for level in levels)
     rows = rows.assign(x=rows.case.map({c: v if numeric else levels.index(v) for c, v in values.items()}))
-    known = {score: estimate(score, rows, ["estimator", "x"]) for score in (*SHOWN, COVERAGE)}
+    known = {score: estimate(score, rows, ["estimator", "x"]) for score in SHOWN}
     known = {score: estimates for score, estimates in known.items() if len(estimates)}
     figure, grid = panels(-(-len(known) // 3), 3, 1.8)
     for axes, (score, estimates) in zip(grid.flat, known.items(), strict=False):
@@ -67,7 +67,7 @@ def _sweep(rows: pd.DataFrame, values: dict[int, float | str], key: str, looks: 
             swept_axis(axes, sorted(rows.x.unique()), key)
         else:
             axes.set_xticks(
-                range(len(levels)), [wrapped(v, max(5, 28 // len(levels))) for v in levels], size=7
+                range(len(levels)), [wrapped(v, max(5, 28 // len(levels))) for v in levels], size=8
             )
             axes.set(xlabel=wrapped(key, 32), xlim=(-0.5, len(levels) - 0.5))
             axes.grid(True, axis="y")
