@@ -19,6 +19,8 @@ _EXPORTS = {
     "SSEH": "sseh",
     "SSGLAR": "ssglar",
     "SuboptimalSSEH": "sseh",
+    "assess": "diagnostics",
+    "check_estimator": "contract",
     "identify_network": "identify",
     "load": "storage",
 }

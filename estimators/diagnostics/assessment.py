@@ -1,0 +1,87 @@
+"""Fit a network, and gather the evidence for and against it."""
+
+import dataclasses
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from numbers import Integral
+from typing import Any
+
+from ..checks import DataWarning
+from ..identify import identify_network
+from ..network import Network
+from ..records import Data
+from ..sharing import share
+from ..signals import Signals
+from .doubts import find_doubts
+from .holdout import HeldOut, hold_out
+from .residuals import Residuals, examine_residuals
+from .strength import with_strengths
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Assessment:
+    network: Network
+    """Fitted to all rows. Every link has a strength."""
+    held_out: HeldOut | None
+    """Scores of a second fit, on rows that it never saw."""
+    residuals: Residuals | None
+    doubts: list[str]
+    """Reasons not to trust the graph, in plain words."""
+
+    def summary(self) -> str:
+        parts = [self.network.summary()]
+        if self.held_out:
+            parts.append(self.held_out.summary())
+        if self.doubts:
+            parts.append("\n".join(["Reasons for care:", *(f"- {doubt}" for doubt in self.doubts)]))
+        return "\n\n".join(parts)
+
+    def __repr__(self) -> str:
+        return f"Assessment({self.network!r}, {len(self.doubts)} doubts)"
+
+
+def assess(
+    data: Data,
+    estimator: Any = None,
+    *,
+    horizons: Sequence[int] = (1, 5, 20),
+    held_out: float = 0.25,
+    **options: Any,
+) -> Assessment:
+    """`identify_network(data, estimator, **options)` with its checks; `held_out` is a share of the rows."""
+    if not 0 < held_out < 1:
+        raise ValueError(f"the held-out share must lie between 0 and 1, not {held_out}")
+    if not all(isinstance(horizon, Integral) and horizon >= 1 for horizon in horizons):
+        raise ValueError(f"horizons must be whole numbers of at least 1, not {list(horizons)}")
+    for name in options.keys() & {"inputs", "required", "forbidden", "direct"}:
+        options[name] = _reusable(options[name])
+    fit = partial(identify_network, estimator=estimator, **options)
+    network, signals, doubts = _fit_all_rows(fit, data)
+    models = [m for m in network.models if m.target not in network.inputs and not signals.constant[m.target]]
+    if not models:
+        raise ValueError("there is nothing to model: each signal is an input, or is constant")
+    try:
+        scores = hold_out(signals, fit, [model.target for model in models], sorted({1, *horizons}), held_out)
+    except ValueError as error:
+        scores = None
+        doubts.append(f"no held-out part could check the model: without it, {error}")
+    residuals = examine_residuals(signals, models)
+    return Assessment(network, scores, residuals, find_doubts(doubts, signals, models, residuals, scores))
+
+
+def _reusable(choice: Any) -> Any:
+    """There are two fits, and the first would use up an iterator."""
+    return list(choice) if hasattr(choice, "__next__") else choice
+
+
+def _fit_all_rows(fit: Any, data: Data) -> tuple[Network, Signals, list[str]]:
+    with warnings.catch_warnings(record=True) as caught, share():
+        warnings.simplefilter("always", DataWarning)
+        signals, network = Signals.of(data), fit(data)
+    for other in (warning for warning in caught if warning.category is not DataWarning):
+        warnings.warn_explicit(other.message, other.category, other.filename, other.lineno)
+    models = [with_strengths(model, signals) for model in network.models]
+    doubts = dict.fromkeys(str(warning.message) for warning in caught if warning.category is DataWarning)
+    return dataclasses.replace(network, models=models), signals, list(doubts)

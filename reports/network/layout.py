@@ -1,0 +1,55 @@
+"""Where the boxes of a graph go, in inches, so that none overlap; and the curves between them."""
+
+import networkx as nx
+import numpy as np
+
+from .canvas import WIDTH
+
+RING = 12
+"""Up to this many nodes stand in a ring, where no link has to pass a node."""
+CELLS_PER_NODE = 2.6
+BENDS = np.array([0.08, 0.2, -0.14, 0.32, -0.28, 0.46, -0.42])
+
+
+def place(count: int, links: np.ndarray, box: np.ndarray) -> np.ndarray:
+    """(count, 2) centres for boxes of at most `box` = (width, height), with linked nodes near each other."""
+    graph = nx.empty_graph(count)
+    graph.add_edges_from(links.tolist())
+    return _on_ring(graph, box) if count <= RING else _on_grid(graph, box)
+
+
+def _on_ring(graph: nx.Graph, box: np.ndarray) -> np.ndarray:
+    count = len(graph)
+    angles = np.empty(count)
+    angles[list(nx.dfs_preorder_nodes(graph))] = np.pi - 2 * np.pi * np.arange(count) / count
+    radii = (box + 0.45) * max(1.1, count / 4.2) * [0.85, 1.0]
+    return np.column_stack([np.cos(angles), np.sin(angles)]) * np.maximum(radii, [1.5, 0.8])
+
+
+def _on_grid(graph: nx.Graph, box: np.ndarray) -> np.ndarray:
+    """A stress layout, with each node then given its own cell of a brick pattern."""
+    from scipy.optimize import linear_sum_assignment
+
+    hops = nx.floyd_warshall_numpy(graph)
+    hops[np.isinf(hops)] = 0.7 * hops[np.isfinite(hops)].max() + 1.5  # keeps separate parts in sight
+    wanted = nx.kamada_kawai_layout(graph, dist={i: dict(enumerate(row)) for i, row in enumerate(hops)})
+    points = np.array([wanted[node] for node in graph])
+    cell, cells = box + np.array([0.3, 0.3]), CELLS_PER_NODE * len(graph)
+    columns = max(3, int(min(WIDTH / cell[0] - 0.5, np.sqrt(1.5 * cells * cell[1] / cell[0]))))
+    row, column = np.divmod(np.arange(columns * int(np.ceil(cells / columns))), columns)
+    centres = np.column_stack([column + row % 2 / 2, row]) * cell
+    points = (points - points.min(axis=0)) / np.maximum(np.ptp(points, axis=0), 1e-9) * centres.max(axis=0)
+    return centres[linear_sum_assignment(((points[:, None] - centres) ** 2).sum(axis=2))[1]]
+
+
+def route(centres: np.ndarray, boxes: np.ndarray, source: int, target: int) -> np.ndarray:
+    """(points, 2) along the arc from one box's rim to the other's that passes behind the fewest others."""
+    start, end = centres[source], centres[target]
+    # The bend is to the left of the direction of travel, so links both ways stay apart.
+    sideways = (end - start)[::-1] * [-1, 1]
+    along = np.linspace(0, 1, 120)[:, None]
+    arcs = start + along * (end - start) + 2 * along * (1 - along) * BENDS[:, None, None] * sideways
+    covered = (np.abs(arcs[:, ::3, None] - centres) < boxes / 2 + 0.03).all(axis=3).any(axis=1)
+    arc = arcs[covered.sum(axis=1).argmin()]
+    ends = [source, target]
+    return arc[(np.abs(arc[:, None] - centres[ends]) > boxes[ends] / 2 + 0.02).any(axis=2).all(axis=1)]

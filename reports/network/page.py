@@ -1,0 +1,69 @@
+"""The page that `python -m bench.identify` writes."""
+
+import warnings
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from matplotlib.figure import Figure
+
+from ..page import image_uri, render
+from ..style import figure_bytes, styled
+from .graph import SURE, draw_graph, draw_matrix, drawn_part, ranked_links
+from .layout import RING
+from .responses import draw_responses
+from .validation import draw_autocorrelations, draw_predictions
+
+MAX_RESPONSES = 20
+MAX_SIGNALS = 8
+
+
+def render_report(
+    assessment: Any, title: str, notes: Sequence[str] = (), time_unit: str | None = None
+) -> str:
+    """The page for what `estimators.assess` returned. `notes` say what was read."""
+    network, held_out, residuals = assessment.network, assessment.held_out, assessment.residuals
+    links, (nodes, arrows) = ranked_links(network), drawn_part(network)
+    responses = [(network.models[target], source) for source, target in links[:MAX_RESPONSES]]
+    targets = [network.names[target] for _, target in links]
+    predicted = _first(targets, list(held_out.traces)) if held_out else []
+    tested = []
+    if residuals:
+        tests = residuals.tests
+        tested = _first([*tests.signal[~tests.white], *targets], list(tests.signal))
+    return render(
+        "network.html",
+        title=title,
+        notes=notes,
+        network=network,
+        time_unit=time_unit or "",
+        doubts=assessment.doubts,
+        edges=network.edges().to_dict("records"),
+        sure=SURE,
+        arrows=len(arrows),
+        undrawn=[name for column, name in enumerate(network.names) if column not in nodes],
+        graph=_picture(draw_graph, network),
+        matrix=links and (len(nodes) > RING or len(links) > 2 * RING) and _picture(draw_matrix, network),
+        responses=responses and _picture(draw_responses, responses),
+        response_count=len(responses),
+        has_bands=any(model.draws is not None for model, _ in responses),
+        held_out=held_out,
+        predictions=predicted and _picture(draw_predictions, held_out, predicted),
+        predicted=predicted,
+        residuals=residuals,
+        autocorrelations=tested and _picture(draw_autocorrelations, residuals, tested),
+        tested=tested,
+    )
+
+
+def _first(preferred: Sequence[str], names: Sequence[str]) -> list[str]:
+    """As many of `names` as a page has room for, the preferred ones first, in their own order."""
+    chosen = list(dict.fromkeys([*preferred, *names]))[:MAX_SIGNALS]
+    return [name for name in names if name in chosen]
+
+
+def _picture(draw: Callable[..., Figure], *arguments: Any) -> str:
+    with styled(), warnings.catch_warnings():
+        warnings.filterwarnings(
+            "ignore", "Glyph|Matplotlib currently does not support"
+        )  # the browser draws text
+        return image_uri(figure_bytes(draw(*arguments), "svg"), "svg")
