@@ -1,7 +1,10 @@
-"""Where modules are looked for."""
+"""Where modules and configs are looked for."""
 
 import sys
 from pathlib import Path
+
+CONF = Path(__file__).resolve().parent.parent / "conf"
+GROUPS = ("experiment", "generator", "estimators")
 
 
 def search_last(folder: Path) -> None:

@@ -7,6 +7,7 @@ _MODULES = {
     "CommonDriverNetwork": "common_driver",
     "ControlSystem": "control_system",
     "Draw": "draw",
+    "check_generator": "contract",
     "RandomARMAX": "armax",
     "RandomNetwork": "networks",
     "Recorded": "recorded",

@@ -1,0 +1,139 @@
+"""Build the generator or estimator that a config names, and say in one line what is wrong with it."""
+
+import inspect
+import types
+import typing
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import cloudpickle
+from hydra.utils import get_object, instantiate
+
+from .fingerprint import Code, code_of
+from .sources import OURS, Snapshot
+
+_SCALARS: dict[Any, tuple[str, tuple[type, ...]]] = {
+    int: ("a whole number", (int,)),
+    float: ("a number", (int, float)),
+    bool: ("true or false", (bool,)),
+    str: ("text", (str, int, float)),
+    type(None): ("null", (type(None),)),
+}
+
+
+@dataclass(frozen=True)
+class Component:
+    pickled: bytes
+    """Each task unpickles its own copy, so no state passes from one task to the next."""
+    code: Code
+    files: list[str]
+    """The existing files that its settings name."""
+    fingerprint: str | None
+    """What its own `fingerprint()` says of the data that it reads, if it has one."""
+
+    @property
+    def identity(self) -> list[Any]:
+        return [self.code.sources, self.code.libraries, self.fingerprint]
+
+    @property
+    def is_ours(self) -> bool:
+        return all(module.partition(".")[0] in OURS for module in self.code.sources)
+
+
+def build(config: dict[str, Any], where: str, methods: tuple[str, ...]) -> Any:
+    """The object that `config` describes. It must have one of `methods`."""
+    for part in _with_target(config):
+        _check_arguments(_resolve(part["_target_"], where), part, where)
+    try:
+        built = instantiate(config, _convert_="all")
+    except Exception as error:
+        cause = error.__cause__ or error
+        kind = "" if isinstance(cause, ValueError) else f"{type(cause).__name__}: "
+        raise ValueError(f"{where}: {kind}{cause}") from error
+    if not any(callable(getattr(built, method, None)) for method in methods):
+        raise ValueError(f"{where}: {type(built).__name__} has no method {' or '.join(methods)}")
+    return built
+
+
+def prepare(config: dict[str, Any], where: str, methods: tuple[str, ...], snapshot: Snapshot) -> Component:
+    built = build(config, where, methods)
+    home = type(built).__module__
+    code = code_of(
+        [home, *(part["_target_"] for part in _with_target(config))], snapshot, home.partition(".")[0]
+    )
+    if code.missing:
+        missing = ", ".join(sorted(code.missing))
+        raise ValueError(f"{where} needs {missing}, from the peers extra: pip install 'sparse-netid[peers]'")
+    try:
+        pickled = cloudpickle.dumps(built)
+    except Exception as error:
+        raise ValueError(f"{where} cannot be sent to a worker: {error}") from error
+    named = (value for value in _values(config) if isinstance(value, str))
+    files = [str(path) for name in named for path in _existing_file(name)]
+    return Component(pickled, code, files, built.fingerprint() if hasattr(built, "fingerprint") else None)
+
+
+def _existing_file(name: str) -> Iterator[Path]:
+    with suppress(OSError, RuntimeError):  # text that cannot be a path
+        if (path := Path(name).expanduser().absolute()).is_file():
+            yield path
+
+
+def _values(config: Any) -> Iterator[Any]:
+    yield config
+    if isinstance(config, dict | list):
+        for child in config.values() if isinstance(config, dict) else config:
+            yield from _values(child)
+
+
+def _with_target(config: dict[str, Any]) -> list[dict[str, Any]]:
+    return [value for value in _values(config) if isinstance(value, dict) and "_target_" in value]
+
+
+def _resolve(target: str, where: str) -> Any:
+    try:
+        return get_object(target)
+    except Exception as error:
+        cause = error.__cause__ or error
+        top = str(target).partition(".")[0]
+        hint = f" (a module of your own cannot be called {top})" if top in OURS else ""
+        raise ValueError(f"{where}: cannot load {target}: {type(cause).__name__}: {cause}{hint}") from error
+
+
+def _check_arguments(target: Any, config: dict[str, Any], where: str) -> None:
+    try:
+        parameters = inspect.signature(target, eval_str=True).parameters
+    except (NameError, TypeError, ValueError):
+        return  # no signature to go by: the call itself will tell
+    takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values())
+    for key, value in config.items():
+        if key in parameters:
+            _check_type(value, parameters[key].annotation, f"{where}.{key}")
+        elif not takes_any and not str(key).startswith("_"):
+            known = ", ".join(parameters) or "none"
+            raise ValueError(f"{where} has no setting {key!r}; those of {config['_target_']} are {known}")
+
+
+def _check_type(value: Any, annotation: Any, key: str) -> None:
+    if wanted := _mismatch(value, annotation):
+        raise ValueError(f"{key} must be {wanted}, not {value!r}")
+
+
+def _mismatch(value: Any, annotation: Any) -> str | None:
+    """In words, what `value` should have been; None if it fits, or if the annotation says too little."""
+    origin, arguments = typing.get_origin(annotation), typing.get_args(annotation)
+    if origin in (typing.Union, types.UnionType):
+        options = [_mismatch(value, option) for option in arguments]
+        return " or ".join(map(str, options)) if all(options) else None
+    if origin is typing.Literal:
+        return None if value in arguments else f"one of {', '.join(map(str, arguments))}"
+    if arguments[:1] in ((int,), (float,)) and set(arguments) <= {arguments[0], ...}:
+        fits = isinstance(value, list) and not any(_mismatch(item, arguments[0]) for item in value)
+        return None if fits or isinstance(value, dict) else f"a list, each {_SCALARS[arguments[0]][0]}"
+    if isinstance(annotation, type) and annotation in _SCALARS and not isinstance(value, dict):
+        words, kinds = _SCALARS[annotation]
+        return None if type(value) in kinds else words
+    return None

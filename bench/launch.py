@@ -1,0 +1,56 @@
+"""Send the jobs of a sweep through a Hydra launcher, such as submitit's. They meet in the store."""
+
+import os
+import sys
+from functools import partial
+from pathlib import Path
+
+from hydra._internal.callbacks import Callbacks
+from hydra.core.config_loader import ConfigLoader
+from hydra.core.hydra_config import HydraConfig
+from hydra.core.plugins import Plugins
+from hydra.types import HydraContext, RunMode
+from omegaconf import DictConfig
+
+from .compose import PRIMARY, Composed
+from .execute import execute
+from .fingerprint import check_same_code
+from .plan import Plan, mark_missing
+from .results import read_stored
+from .sources import Source
+from .store import Store
+
+
+def uses_launcher(job: Composed) -> bool:
+    return job.with_hydra.hydra.runtime.choices["hydra/launcher"] != "basic"
+
+
+def launch(loader: ConfigLoader, jobs: list[Composed], plans: list[Plan], modules: dict[str, Source]) -> None:
+    config = loader.load_configuration(PRIMARY, jobs[0].overrides, RunMode.MULTIRUN)
+    HydraConfig.instance().set_config(config)
+    os.environ["PYTHONSAFEPATH"] = (
+        "1"  # submitit starts `python -m`, where the user's modules would hide ours
+    )
+    launcher = Plugins.instance().instantiate_launcher(
+        HydraContext(loader, Callbacks(config)), partial(_run_job, plans, modules, list(sys.path)), config
+    )
+    logs = config.hydra.sweep.dir = str(config.hydra.sweep.dir)
+    print(f"Launching {len(jobs)} jobs; their logs are in {logs}", file=sys.stderr)
+    try:
+        for result in launcher.launch([job.overrides for job in jobs], initial_job_idx=0):
+            _ = result.return_value  # raises what the job raised
+    except Exception as error:
+        reason = str(error).strip().partition("\n")[0]
+        raise OSError(
+            f"a launched job did not finish: {reason}. See {logs}; the same command resumes"
+        ) from error
+
+
+def _run_job(plans: list[Plan], modules: dict[str, Source], path: list[str], _: DictConfig) -> None:
+    sys.path[:] = path
+    plan = plans[HydraConfig.get().job.num]
+    check_same_code(plan.code, "the node")
+    # The store is read here, so that a job which the cluster stopped and queued again resumes.
+    stored = read_stored(Store(Path(plan.outline.config["store"])), [plan.outline])
+    if count := mark_missing([plan], stored):
+        execute([plan], count, modules)

@@ -1,0 +1,68 @@
+"""A study from end to end: configs, plans, the missing tasks, the report."""
+
+import sys
+from importlib.util import find_spec
+from pathlib import Path
+
+import yaml
+
+from .compose import Composed, compose_jobs, config_loader
+from .execute import execute
+from .folder import begin
+from .launch import launch, uses_launcher
+from .paths import search_last
+from .plan import mark_missing, plan_job
+from .report import report
+from .results import collect, read_stored
+from .sources import Snapshot
+from .store import Store
+
+
+def run_study(overrides: list[str], multirun: bool, config_dir: Path | None) -> int:
+    """The exit code: 0 if every task succeeded."""
+    with config_loader(config_dir) as loader:
+        jobs = compose_jobs(loader, overrides, multirun)
+        output, store = _settle_places(jobs, config_dir)
+        if jobs[0].config["backend"] == "dask" and not find_spec("distributed"):
+            raise ValueError("backend=dask needs the dask extra: pip install 'sparse-netid[dask]'")
+        snapshot = Snapshot().install()
+        plans = [plan_job(job.config, job.swept, snapshot) for job in jobs]
+        outlines = [plan.outline for plan in plans]
+        store.prepare()
+        begin(output, outlines)
+        stored = read_stored(store, outlines)
+        count = mark_missing(plans, stored)
+        reused = sum(int(series.done.sum()) for series in stored.values())
+        print(f"{count} tasks to compute, {reused} taken from the store {store.folder}", file=sys.stderr)
+        if count:
+            if uses_launcher(jobs[0]):
+                launch(loader, jobs, plans, snapshot.modules)
+            else:
+                execute(plans, count, snapshot.modules)
+            stored |= {
+                key: store.read(key, len(series.done))
+                for key, series in stored.items()
+                if not series.done.all()
+            }
+    return report(output, [collect(outline, stored) for outline in outlines])
+
+
+def show_config(overrides: list[str], multirun: bool, config_dir: Path | None) -> int:
+    with config_loader(config_dir) as loader:
+        jobs = compose_jobs(loader, overrides, multirun)
+    print(yaml.safe_dump_all([job.config for job in jobs], sort_keys=False), end="")
+    return 0
+
+
+def _settle_places(jobs: list[Composed], config_dir: Path | None) -> tuple[Path, Store]:
+    """Write into each config where its things are, so that `bench.report` and `bench.replay` find them."""
+    first = jobs[0].config
+    names = "+".join(dict.fromkeys(job.config["name"] for job in jobs))
+    output = Path(first["output"] or f"outputs/{names}").expanduser()
+    store = Path(first["store"]).expanduser().absolute()
+    folders = [Path.cwd(), *([config_dir.resolve()] if config_dir else [])]
+    for folder in folders:
+        search_last(folder)
+    for job in jobs:
+        job.config.update(output=str(output), store=str(store), folders=list(map(str, folders)))
+    return output, Store(store)

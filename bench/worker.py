@@ -1,0 +1,86 @@
+"""The process that runs tasks. It is expendable: its supervisor in `pool` replaces it."""
+
+import fcntl
+import os
+import pickle
+import signal
+import threading
+import traceback
+import warnings
+from collections.abc import Iterator
+from contextlib import suppress
+from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import Any
+
+from .messages import Batch, Outcome
+from .sources import OURS, Snapshot, file_digest, is_installed
+
+IDLE_SECONDS = 60
+ERROR_LENGTH = 500
+
+
+def serve(channel: int, lifeline: int) -> None:
+    _die_with_parent(lifeline)
+    os.set_inheritable(channel, False)
+    connection = Connection(channel)
+    with suppress(EOFError, ConnectionError):
+        snapshot = Snapshot(connection.recv()).install()
+        while connection.poll(IDLE_SECONDS):
+            for message in _run(connection.recv(), snapshot):
+                connection.send(message)
+
+
+def _die_with_parent(lifeline: int) -> None:
+    """End this process group, with all that a plugin started, when the parent's end of the pipe closes."""
+
+    def watch() -> None:
+        os.read(lifeline, 1)
+        os.killpg(0, signal.SIGKILL)
+
+    threading.Thread(target=watch, daemon=True).start()
+    # A plugin stuck in C code may never let that thread run. On Linux, SIGIO ends the group without it.
+    fcntl.fcntl(lifeline, fcntl.F_SETOWN, -os.getpgrp())
+    fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)
+
+
+def _run(batch: Batch, snapshot: Snapshot) -> Iterator[Outcome | None]:
+    """None once the imports are done, which the time limit leaves out; then each task's outcome."""
+    from estimators.sharing import share
+
+    from .task import draw_run, run_task
+
+    for pickled in (batch.generator, *(task.estimator for task in batch.tasks)):
+        with suppress(Exception):  # it fails again below, as its own task
+            pickle.loads(pickled)
+    yield None
+    draw, failure = batch.draw, None
+    with share() as workspace:
+        for task in batch.tasks:
+            with warnings.catch_warnings(record=True) as caught:
+                try:
+                    draw = draw or failure or draw_run(pickle.loads(batch.generator), batch.seed, batch.run)
+                    estimator = pickle.loads(task.estimator)
+                    fields = failure or run_task(
+                        estimator, draw, batch.seed, batch.run, batch.horizons, workspace
+                    )
+                except BaseException as error:
+                    fields = {"error": _describe(error)}
+                    failure = None if draw else fields
+            if not task.built_in and "error" not in fields:
+                files = {path: file_digest(path) for path in snapshot.opened(task.files)}
+                fields["files"] = snapshot.late_modules() | files
+            yield Outcome.of(batch, task, fields, [f"{task.name}: {warning.message}" for warning in caught])
+
+
+def _describe(error: BaseException) -> str:
+    """One line, with the last place in the user's own code that the error passed through."""
+    text = " ".join(f"{type(error).__name__}: {error}".split())[:ERROR_LENGTH]
+    places: list[Any] = [
+        f" ({Path(frame.f_code.co_filename).name}, line {line})"
+        for frame, line in traceback.walk_tb(error.__traceback__)
+        if frame.f_globals.get("__name__", "").partition(".")[0] not in OURS
+        and frame.f_code.co_filename.endswith(".py")
+        and not is_installed(frame.f_code.co_filename)
+    ]
+    return text + "".join(places[-1:])

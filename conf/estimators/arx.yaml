@@ -1,0 +1,3 @@
+arx:
+  _target_: estimators.ARX
+  lags: null

@@ -1,0 +1,4 @@
+glar:
+  _target_: estimators.GLAR
+  lags: ${settings.highest_order}
+  criterion: validation

@@ -1,0 +1,3 @@
+granger:
+  _target_: estimators.peers.Granger
+  lags: null

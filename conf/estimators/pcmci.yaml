@@ -1,0 +1,3 @@
+pcmci:
+  _target_: estimators.peers.PCMCI
+  lags: null

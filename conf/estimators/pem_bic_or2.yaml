@@ -1,0 +1,7 @@
+pem_bic_or2:
+  _target_: estimators.OraclePEM
+  criterion: bic
+  orders: null
+  patience: 6
+  steps: 20
+  tolerance: 1.0e-4

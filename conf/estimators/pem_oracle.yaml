@@ -1,0 +1,7 @@
+pem_oracle:
+  _target_: estimators.OraclePEM
+  criterion: test
+  orders: null
+  patience: 6
+  steps: 20
+  tolerance: 1.0e-4

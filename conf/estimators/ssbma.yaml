@@ -1,0 +1,3 @@
+ssbma:
+  _target_: estimators.SSBMA
+  lags: null

@@ -1,0 +1,3 @@
+ssglar:
+  _target_: estimators.SSGLAR
+  lags: ${settings.spline_lags}

@@ -1,0 +1,6 @@
+# @package _global_
+defaults:
+  - override /generator: common_driver
+  - override /estimators: [ssbma, sseh, spice, arx]
+
+runs: 20

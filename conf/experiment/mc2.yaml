@@ -1,0 +1,4 @@
+# @package _global_
+defaults:
+  - mc1
+  - override /generator: mc2

@@ -1,0 +1,4 @@
+# @package _global_
+defaults:
+  - spice1
+  - override /generator: spice2

@@ -1,0 +1,4 @@
+# Student's t innovations.
+defaults: [mc1, _self_]
+
+degrees_of_freedom: 3.0

@@ -1,0 +1,23 @@
+# Chiuso and Pillonetto: random sparse ARMAX systems with white inputs.
+_target_: generators.RandomARMAX
+n_samples: ${n_samples}
+n_test: 1000
+warmup: 300
+burn_in: 300
+n_inputs: 15
+min_active: 1
+max_active: 10
+min_order: 1
+max_order: 30
+max_radius: 0.95
+max_norm: 10.0
+repeated_share: 0.05
+complex_share: 0.5
+kept_share: 0.75
+noise_variance: 1.0
+degrees_of_freedom: null
+band: 1.0
+test_band: 1.0
+filter_order: 8
+step_variance: null
+max_dead_time: 0

@@ -1,0 +1,25 @@
+# Venkitaraman, Hjalmarsson and Wahlberg: random networks of FIR modules.
+_target_: generators.RandomNetwork
+n_samples: ${n_samples}
+presample: 3
+n_test: 1000
+warmup: 300
+burn_in: 300
+n_nodes: 8
+density: 0.25
+modules: fir
+n_taps: 3
+min_tap: 0.0
+max_tap: 1.0
+min_order: 1
+max_order: 5
+pole_radius: 1.0
+min_gain: 0.0
+max_gain: null
+min_variance: 0.0
+max_variance: 1.0
+noise_order: 0
+noise_radius: 0.8
+max_radius: 1.0
+scale_from: 10
+loop_gain: 0.9

@@ -1,0 +1,4 @@
+# Rational modules.
+defaults: [spice1, _self_]
+
+modules: rational
