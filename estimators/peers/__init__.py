@@ -1,0 +1,7 @@
+"""Other libraries' methods behind our interface. Each imports its library only when it is first used."""
+
+from .granger import Granger
+from .group_lasso import GroupLasso
+from .pcmci import PCMCI
+
+__all__ = ["PCMCI", "Granger", "GroupLasso"]

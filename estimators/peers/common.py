@@ -1,0 +1,64 @@
+"""What the adapters share: explicit regressors going in, and a model that predicts coming out."""
+
+from dataclasses import dataclass, replace
+from importlib.util import find_spec
+from numbers import Real
+from typing import Any, ClassVar
+
+import numpy as np
+
+from ..arx import ARX, live_taps
+from ..base import Estimator
+from ..gram import windows
+from ..model import Model
+from ..problem import Problem
+
+DEPENDENT = 1e-9
+
+
+@dataclass(frozen=True)
+class Peer(Estimator):
+    library: ClassVar[str]
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if find_spec(self.library) is None:
+            raise ValueError(f"{type(self).__name__} needs {self.library}: install sparse-netid[peers]")
+
+    def refit(self, problem: Problem, selected: np.ndarray, scores: np.ndarray, **details: Any) -> Model:
+        """Least squares on the selected and the required sources, with the order chosen by AIC."""
+        kept = selected | problem.required
+        if kept.any():
+            chosen = Problem(
+                problem.signals, problem.target, problem.sources[kept], kept[kept], problem.direct[kept]
+            )
+            model = ARX(self.lags).solve(chosen)
+        else:
+            model = self.solve_empty(problem)
+        return replace(model, scores=problem.spread(scores), method=type(self).__name__, details=details)
+
+
+def check_level(name: str, level: Any) -> None:
+    if not (isinstance(level, Real) and 0 < float(level) < 1):
+        raise ValueError(f"{name} must lie between 0 and 1, not {level!r}")
+
+
+def regressors(problem: Problem, lags: int) -> tuple[np.ndarray, np.ndarray]:
+    """(rows, sources, width) lagged sources in the layout of `Problem.regression`, and the target."""
+    values, rows = problem.signals.values, problem.signals.rows(lags)
+    lagged = windows(values[:, problem.sources], rows, lags + 1).reshape(len(rows), -1, lags + 1)
+    lag = np.minimum(np.arange(problem.width(lags)) + ~problem.direct[:, None], lags)
+    return np.take_along_axis(lagged, lag[None], axis=2) * live_taps(problem, lags), values[
+        rows, problem.target
+    ]
+
+
+def distinct_sources(problem: Problem) -> np.ndarray:
+    """Of two copies neither would be needed given the other, so the first stands for both."""
+    products = problem.signals.gram(0)[:, 0, :, 0][np.ix_(problem.sources, problem.sources)]
+    return ~np.triu(np.abs(products) > (1 - DEPENDENT) * products.diagonal(), 1).any(axis=0)
+
+
+def surprise(p_values: np.ndarray) -> np.ndarray:
+    """-log10 p, which ranks links across targets whose tests differ in size."""
+    return np.abs(np.log10(np.maximum(p_values, np.finfo(float).tiny)))

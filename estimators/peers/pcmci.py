@@ -1,0 +1,71 @@
+"""PCMCI (Runge and others, 2019) by tigramite, with partial correlation tests."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..model import Model
+from ..problem import Problem
+from .common import Peer, check_level, distinct_sources, surprise
+
+LAGS = 5
+MISSING = 1e9
+"""Marks a gap for tigramite. No scaled signal comes near it."""
+
+
+@dataclass(frozen=True)
+class PCMCI(Peer):
+    """Find each signal's likely parents, then test each source and lag given the parents of both ends."""
+
+    level: float = 0.05
+    """Shared, by Bonferroni's rule, among all the sources and lags of one target."""
+    pc_alpha: float = 0.05
+    """The level of the search for parents."""
+    library = "tigramite"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_level("level", self.level)
+        check_level("pc_alpha", self.pc_alpha)
+
+    def solve(self, problem: Problem) -> Model:
+        signals = problem.signals
+        # A test reaches back to the parents of a source, so it takes twice the lags.
+        span = signals.choose_lags(None if self.lags is None else 2 * self.lags, 2 * LAGS)
+        lags = signals.choose_lags(2 * max(span // 2, 1), 0) // 2
+        usable = distinct_sources(problem)
+        columns = np.union1d(problem.sources[usable], problem.target)
+        direct = problem.spread(problem.direct)[columns]
+        method = _method(problem, columns, direct)
+        parents = signals.shared(
+            ("pcmci", lags, self.pc_alpha, columns.tobytes(), direct.tobytes()),
+            lambda: method.run_pc_stable(tau_max=lags, pc_alpha=self.pc_alpha),
+        )
+        target, sources = (
+            np.searchsorted(columns, problem.target),
+            np.searchsorted(columns, problem.sources[usable]),
+        )
+        tested: dict[int, dict[tuple[int, int], str]] = {column: {} for column in range(len(columns))}
+        tested[int(target)] = {(int(source), -lag): "-?>" for source in sources for lag in range(1, lags + 1)}
+        result = method.run_mci(link_assumptions=tested, tau_min=1, tau_max=lags, parents=parents)
+        p_values = np.ones(len(problem.sources))
+        p_values[usable] = np.nan_to_num(result["p_matrix"][sources, target, 1:], nan=1.0).min(axis=1)
+        return self.refit(
+            problem, p_values < self.level / (len(sources) * lags), surprise(p_values), tau_max=lags
+        )
+
+
+def _method(problem: Problem, columns: np.ndarray, direct: np.ndarray) -> Any:
+    """tigramite's PCMCI on these columns, with a row of `MISSING` at each gap."""
+    from tigramite import pcmci
+    from tigramite.data_processing import DataFrame
+    from tigramite.independence_tests.parcorr import ParCorr
+
+    breaks = np.flatnonzero(problem.signals.age == 0)[1:]
+    values = np.insert(problem.signals.values[:, columns], breaks, MISSING, axis=0)
+    if direct.any():
+        # PCMCI tests lags from 1, so signals that may act at lag 0 are moved one sample ahead.
+        values = np.where(direct, values[1:], values[:-1])
+    frame = DataFrame(values, missing_flag=MISSING if len(breaks) else None, remove_missing_upto_maxlag=True)
+    return pcmci.PCMCI(frame, ParCorr())
