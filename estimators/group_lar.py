@@ -41,7 +41,7 @@ def group_lar(
     """
     groups = len(cross)
     size = groups * width
-    upper = np.zeros((size, size + 1))  # [U, z], with the groups in the order that they enter
+    upper = np.empty((size + 1, size + 1))  # [U, z], with the groups in the order that they enter
     order, levels = np.argsort(~required, kind="stable"), np.zeros(groups + 1)
     levels[: required.sum()] = np.inf
     # The correlations of each group with the path's residual, and with that of least squares.
@@ -56,18 +56,24 @@ def group_lar(
         _enter(entered, order, fitted, gram, float(ridge), upper)
         entered += 1
 
-    used, first = entered * width, int(required.sum())
-    shrunk = levels[first : entered + 1, None] / levels[:entered]
-    weights = np.maximum(1 - shrunk, 0)
-    moved = np.repeat(weights, width, axis=1) * upper[:used, -1]
+    weights = np.maximum(1 - levels[required.sum() : entered + 1, None] / levels[:entered], 0)
     coefficients = np.zeros((len(weights), groups, width))
-    if used:
-        solved = blas.dtrsm(1.0, upper[:used, :used].T, moved.T, lower=1, trans_a=1)
-        coefficients[:, order[:entered]] = solved.T.reshape(-1, entered, width)
+    coefficients[:, order[:entered]] = _back_substitute(upper, weights, width)
     entry = np.empty(groups)
     entry[order] = levels[:groups]
     freedom = (weights > 0).sum(axis=1) + weights @ (sizes[order[:entered]] - 1)
     return Path(coefficients, entry, freedom)
+
+
+def _back_substitute(upper: np.ndarray, weights: np.ndarray, width: int) -> np.ndarray:
+    """U^-1 (w z) for each row of weights. The unused rows become the identity, which saves a copy of U."""
+    used = weights.shape[1] * width
+    upper[used:] = 0
+    np.fill_diagonal(upper[used:, used:], 1)
+    moved = np.zeros((len(weights), len(upper)))
+    moved[:, :used] = np.repeat(weights, width, axis=1) * upper[:used, -1]
+    solved = blas.dtrsm(1.0, upper.T, moved.T, lower=1, trans_a=1, overwrite_b=1)
+    return solved.T[:, :used].reshape(*weights.shape, width)
 
 
 def whiteners(gram: np.ndarray) -> np.ndarray:
@@ -90,7 +96,14 @@ def _eliminate(upper: np.ndarray, start: int, floors: np.ndarray) -> None:
     """Cholesky on the rows from `start`, one for each floor. A dependent column gets a row of the identity."""
     for row in range(start, start + len(floors)):
         line = upper[row, row:]
-        for earlier in range(start, row):
+        odd = start + (row - start) % 4
+        for earlier in range(odd, row, 4):  # Four rows at a time keep the sum in registers.
+            p, q = upper[earlier, row:], upper[earlier + 1, row:]
+            r, s = upper[earlier + 2, row:], upper[earlier + 3, row:]
+            a, b, c, d = p[0], q[0], r[0], s[0]
+            for column in range(len(line)):
+                line[column] -= a * p[column] + b * q[column] + c * r[column] + d * s[column]
+        for earlier in range(start, odd):
             above = upper[earlier, row:]
             weight = above[0]
             for column in range(len(line)):

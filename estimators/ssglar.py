@@ -17,9 +17,10 @@ from .problem import Problem, Regression
 
 DEFAULT_LAGS = 40
 BETAS = np.geomspace(0.03, 1.5, 11).tolist()
-GAMMAS = np.geomspace(0.001, 10, 5).tolist()
-# A direction of the kernel is left out where the ridge would shrink it to under this share of least squares.
-WHILE_SEARCHING, AT_THE_END = 1e-2, 1e-4
+GAMMAS = np.geomspace(1e-5, 10, 5).tolist()
+# A direction of the kernel is left out where its energy is under this share of the ridge. The search can be
+# coarse, because the path shrinks such directions much more than the ridge does.
+WHILE_SEARCHING, AT_THE_END = 0.5, 1e-3
 
 
 @dataclass(frozen=True)
