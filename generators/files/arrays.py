@@ -52,7 +52,10 @@ def read_arrays(path: Path, options: Options) -> Table:
 
 def _load_numpy(path: Path) -> Variables:
     try:
-        loaded = np.load(path, mmap_mode="r", allow_pickle=False)
+        # An array is mapped, not read, so its size is known before it takes any memory.
+        loaded = (
+            np.lib.npyio.NpzFile(path) if zipfile.is_zipfile(path) else np.lib.format.open_memmap(path, "r")
+        )
     except (ValueError, EOFError, zipfile.BadZipFile) as error:
         raise _not_plain_arrays() from error
     if isinstance(loaded, np.ndarray):

@@ -180,7 +180,11 @@ def _from_numbers(numbers: np.ndarray, header: str) -> tuple[Stamps, str | None]
             return parse_stamps([str(int(number)) for number in numbers], None), None
         except UnreadableStamp:
             pass  # large numbers that only resemble dates
-    if unit is None and re.search("date|datum", name) and 10_000 < low <= high < 80_000:
+    if (
+        unit is None
+        and re.search("date|datum" if whole else "date|datum|stamp", name)
+        and 10_000 < low <= high < 80_000
+    ):
         return Stamps(np.round((numbers - low // 1) * DAY, 3), (low // 1 - 25569) * DAY), None
     for epoch_unit, per_second in (("s", 1), ("ms", 1e3), ("us", 1e6), ("ns", 1e9)):
         if unit in (None, epoch_unit) and 9e8 < low / per_second <= high / per_second < 4e9:

@@ -18,7 +18,7 @@ DATE = re.compile(
     rf"|\d\d?/\d{{4}}|\d{{4}}[- ]?q[1-4]|(?:\d{{1,4}}[-/. ]+)?{MONTH_WORD}[-/ ]+(?:\d\d?[-/, ]+)?\d{{1,4}})"
 )
 TIME = re.compile(
-    r"(?<![\d:])(\d+):(\d\d)(?::(\d\d))?(?:[.,:](\d+))? ?([AaPp][Mm])?"
+    r"(?<![\d:])(\d+):([0-5]\d)(?::([0-5]\d|60))?(?:[.,:](\d+))? ?([AaPp][Mm])?"
     r" ?(Z|UTC|GMT|[A-Z]{2,3}[TZ])? ?(?:([+-])(\d\d?):?(\d\d)?)?"
 )
 DAYS = re.compile(r"(\d+) days?")
@@ -61,7 +61,7 @@ def parse_stamps(cells: list[str], order: str | None) -> Stamps:
         if len(distinct) > 1:
             raise UnreadableStamp(int(np.argmax(codes)), "is not a time like those above it")
         return Stamps(_past_midnight(seconds))
-    days, note = _choose_order(codes, list(distinct), order)
+    days, note = _choose_order(codes, list(distinct), seconds, order)
     # Local midnights are whole days, whatever their offsets.
     utc = bool(seconds.any() and not np.isnan(offsets).all())
     if utc and np.isnan(offsets).any():
@@ -129,7 +129,9 @@ def _past_midnight(seconds: np.ndarray) -> np.ndarray:
     return seconds + DAY * np.cumsum((steps < -DAY / 2).astype(int) - (steps > DAY / 2))
 
 
-def _choose_order(codes: np.ndarray, dates: list[str], stated: str | None) -> tuple[np.ndarray, str]:
+def _choose_order(
+    codes: np.ndarray, dates: list[str], seconds: np.ndarray, stated: str | None
+) -> tuple[np.ndarray, str]:
     """Days since 1970, in the one order of day, month and year that the dates allow or make regular."""
     short_year = not re.search(r"\d{4}", dates[0])
     orders = [stated] if stated else [order for order in DATE_ORDERS if order != "ymd" or short_year]
@@ -138,9 +140,11 @@ def _choose_order(codes: np.ndarray, dates: list[str], stated: str | None) -> tu
     if not valid:
         nearest = min(readings.values(), key=lambda days: np.isnan(days).sum())
         raise UnreadableStamp(int(np.argmax(np.isnan(nearest)[codes])), "is not a date like the others")
+    if len(valid) == 1:
+        return valid.popitem()[1], ""
     if re.match(r"\d\d?\.", dates[0]) and "dmy" in valid:  # no country writes month.day.year
         return valid["dmy"], ""
-    flaws = {order: _uneven_steps(days) for order, days in valid.items()}
+    flaws = {order: _uneven_steps(days[codes] + seconds / DAY) for order, days in valid.items()}
     best, *rivals = sorted(valid, key=flaws.__getitem__)
     rivals = [order for order in rivals if not np.array_equal(valid[order], valid[best])]
     for rival in rivals:
@@ -154,7 +158,7 @@ def _choose_order(codes: np.ndarray, dates: list[str], stated: str | None) -> tu
 
 def _uneven_steps(days: np.ndarray) -> tuple[int, bool]:
     """How many steps differ from the usual one; and whether that is a year, which loses a tie."""
-    steps = np.abs(np.diff(days))
+    steps = np.diff(np.unique(days))
     if not len(steps):
         return 0, False
     usual = np.median(steps)

@@ -36,6 +36,8 @@ def find_grid(log: Log) -> Grid:
     _refuse_irregular(log, steps, step, single, unit)
     step = _round_step(float(steps[single].mean()), steps[single])
     skipped[1:][within] = np.where(single, 0, np.clip(np.round(steps / step) - 1, 1, 2**40))
+    if (wander := np.abs(steps[single] / step - 1).max()) > CLOCK_WANDER:
+        log.notes.append(f"steps of time differ by up to {wander:.0%}, but keep to an even grid.")
     if gaps := np.count_nonzero(skipped):
         first, missing = log.rows[np.argmax(skipped > 0)], counted(int(skipped.sum()), "sample")
         log.notes.append(f"time has {counted(gaps, 'gap')} ({missing}), the first before row {first}.")

@@ -61,7 +61,7 @@ def _match_times(logs: dict[str, Log]) -> list[np.ndarray]:
     if matches.shape[1] < 2:
         raise ValueError(
             "--join found no times that are in every file. If the files follow each other, drop --join; if "
-            "their stamps are offset, pass --resample STEP; if their time restarts, join one record at a time."
+            "their stamps are offset, pass --resample STEP; if time restarts, join one record at a time."
         )
     return list(matches)
 

@@ -45,14 +45,19 @@ class Layout:
     def fits(self, cells: Sequence[str]) -> bool:
         return self.value_columns[-1] < len(cells) and not any(cells[self.width :])
 
+    def is_remark(self, cells: Sequence[str]) -> bool:
+        """Whether a row of the wrong length is text, and not damaged data."""
+        return not any(map(is_value, cells[self.value_columns[0] :][:1]))
+
     def is_footer(self, cells: Sequence[str]) -> bool:
         values, words = self.count(cells)
         summary = any(
             SUMMARY.fullmatch(cell) and not SUMMARY.fullmatch(usual)
             for cell, usual in zip(cells, self.sample, strict=False)
         )
-        remark = not self.fits(cells) and words > 0
-        return summary or remark or (not values and (words > 0 or not self.fits(cells) or not any(cells)))
+        if not self.fits(cells):
+            return summary or self.is_remark(cells)
+        return summary or not any(cells) or (words > 0 and not values and len(self.value_columns) > 1)
 
 
 def find_layout(head: Sequence[Row], options: Options, spaced: bool = False) -> Layout:
@@ -149,6 +154,8 @@ def _is_data(cells: list[str], layout: Layout) -> bool:
 
 def _is_flawed_data(cells: list[str], layout: Layout) -> bool:
     values, words = layout.count(cells)
+    if set(cells) == {"-"}:  # no units
+        return False
     if not layout.fits(cells):
         return values > 1 and not words and len(cells) > layout.width / 2
     return (values > 0 or not words) and not cells[0].endswith((":", "=")) and not cells[0].startswith("# ")

@@ -73,7 +73,7 @@ def _clock_set_back(log: Log, steps: np.ndarray) -> np.ndarray:
         step = np.median(steps[steps > 0])
         places = np.flatnonzero((steps <= 0) & (np.abs(steps + 3600 - step) < step / 2))
         times = to_datetimes(log.time[places + 1], stamps.origin)
-        found[places] = (times.weekday == 6) & (times.hour <= 3) & times.month.isin([3, 4, 9, 10, 11])
+        found[places] = (times.day_of_week == 6) & (times.hour <= 3) & times.month.isin([3, 4, 9, 10, 11])
     return found
 
 

@@ -27,7 +27,7 @@ def read_workbook(path: Path, options: Options) -> Table:
     try:
         require_memory(BYTES_PER_STORED_BYTE * _unpacked_size(path), "its cells")
         with path.open("rb") as file:
-            name, rows = _choose_sheet(CalamineWorkbook.from_filelike(file), options)
+            name, rows = _choose_sheet(CalamineWorkbook.from_filelike(file, load_merged_cells=False), options)
     except (CalamineError, zipfile.BadZipFile) as error:
         raise ValueError(f"cannot be opened as a workbook: {error}") from error
     table = table_from_cells(rows, options)

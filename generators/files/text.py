@@ -121,9 +121,9 @@ def _misleads(separator: str, lines: list[str], sample: list[str]) -> bool:
     if separator == "\t":
         by_tab, by_space = (len(typical_rows([split(line, mark) for line in sample])) for mark in "\t ")
         return by_space > by_tab
-    if separator == "," and all(re.fullmatch(r"-?\d+(,\d+)?", line) for line in sample):
+    if separator == "," and all(re.fullmatch(r"-?\d+(,\d+)?([eE][-+]?\d+)?", line) for line in sample):
         one_name = len(split(lines[0], ",")) == 1 and not is_value(lines[0])
-        return one_name or any(re.search(r",0\d|^-0,", line) for line in sample)
+        return one_name or any(re.search(r",0\d|^-0,|,\d+[eE]", line) for line in sample)
     return False
 
 
@@ -190,24 +190,31 @@ class _Body:
         yield from islice(tail, len(tail) - footer)
 
     def _checked(self, lines: Iterable[Line]) -> Iterator[Line]:
-        layout, separator, titles = self.layout, self.separator, set()
+        layout, titles = self.layout, set()
         usual = len(layout.sample)
         for number, line in lines:
             if number < layout.first_row:
                 titles.add(line)
             elif line in titles or COMMENT.match(line):
                 self.interruptions.append((number, [line]))
-            elif (separator != " " and '"' not in line and line.count(separator) + 1 == usual) or layout.fits(
-                cells := split(line, separator)
-            ):
+            elif self._fits(line):
                 yield number, line
-            elif layout.count(cells)[0] and is_value(cells[layout.value_columns[0] % len(cells)]):
+            elif not layout.is_remark(cells := split(line, self.separator)):
                 raise ValueError(
                     f"row {number} has {counted(len(cells), 'cell')} where the others have {usual}. "
                     "Mend that row; write NaN for a missing value."
                 )
             else:
                 self.interruptions.append((number, [line]))
+
+    def _fits(self, line: str) -> bool:
+        if (
+            self.separator != " "
+            and '"' not in line
+            and line.count(self.separator) == len(self.layout.sample) - 1
+        ):
+            return True
+        return self.layout.fits(split(line, self.separator))
 
     def _parse(self, lines: list[str]) -> list[Column]:
         places = range(self.layout.width)
