@@ -22,7 +22,7 @@ from reports.study.leaderboard import leaderboard
 from reports.study.looks import looks_of
 from reports.study.paired import paired_table
 from reports.study.results import Job
-from reports.study.score_tables import failure_table, score_table, table_1
+from reports.study.score_tables import failure_table, link_table, score_table, table_1
 from reports.study.study import Study, describe
 from reports.study.table import Table
 from reports.style import figure_bytes, styled
@@ -59,13 +59,14 @@ def write_report(jobs: Sequence[Job], folder: Path) -> None:
 def _sections(study: Study) -> Iterator[tuple[str, Iterable[Item]]]:
     if study.rows.empty:
         return
-    looks = looks_of(study.estimators)
+    looks, boards = looks_of(study.estimators), leaderboard(study)
     yield "Failures", [failure_table(study)]
-    yield "Leaderboard", leaderboard(study)
-    yield "Scores", chain([score_table(study), table_1(study)], ranking_figures(study, looks))
+    yield "Leaderboard", chain(boards[:1], ranking_figures(study, looks))
+    yield "Scores", [table_1(study), score_table(study), link_table(study)]
     yield "Prediction", prediction_figures(study, looks)
     yield "Networks", chain(recovery_figures(study, looks), example_figures(study, looks))
     yield "Sweeps", sweep_figures(study, looks)
+    yield "By experiment", boards[1:]
     yield "Paired differences", [paired_table(study)]
     bins = reliability(study)
     probabilities: list[Item] = (

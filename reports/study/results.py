@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-HORIZONS = 20
 BINS = 10
 
 KEYS = ["experiment", "run", "estimator", "n_samples"]
-COD = [f"cod_{k}" for k in range(1, HORIZONS + 1)]
 LINK_COUNTS = ["true_positives", "false_positives", "true_negatives", "false_negatives"]
-SCORES = [*COD, "mse", "excess_error", *LINK_COUNTS, "auroc", "average_precision", "nmse", "band_coverage"]
+MAIN_SCORES = ["seconds", "cod_1", "excess_error", *LINK_COUNTS]
+"""results.csv has these even if no row knows them."""
+SCORES = [*MAIN_SCORES, "last_value_cod_1", "auroc", "average_precision", "nmse", "band_coverage"]
 RELIABILITY = {kind: [f"bin_{kind}_{i}" for i in range(BINS)] for kind in ("links", "true", "probability")}
 
 
@@ -28,10 +28,11 @@ class Job:
     table: pd.DataFrame
     """One row for each finished (run, estimator, size).
 
-    It has the columns `KEYS`, `status` ("ok" or "failed"), `error` (the message) and `seconds`, and any of
-    `SCORES`; a score that is not known is NaN or absent. Estimators whose scores are probabilities also have
-    `RELIABILITY`: for each of ten equal bins of probability, the number of links in it, the number of those
-    that are true, and the sum of their probabilities.
+    It has the columns `KEYS`, `status` ("ok" or "failed") and `error` (the message), any of `SCORES`, and
+    `cod_2`, `cod_3`, ... for further horizons; a score that is not known is NaN or absent. Estimators whose
+    scores are probabilities also have `RELIABILITY`: for each of ten equal bins of probability, the number of
+    links in it, the number of those that are true, and the sum of their probabilities. Other columns pass
+    through to results.csv.
     """
     arrays: dict[str, np.ndarray] = field(default_factory=dict)
     """Any of:

@@ -5,7 +5,21 @@ from collections.abc import Sequence
 import pandas as pd
 
 from reports.study.looks import in_order, name_of
-from reports.study.scores import EXCESS_FLOOR, LINKS, SHOWN, ZEROS, Score
+from reports.study.scores import (
+    AUROC,
+    COD_1,
+    EXCESS,
+    EXCESS_FLOOR,
+    F1,
+    LAST_VALUE,
+    LINKS,
+    NMSE,
+    PRECISION,
+    SECONDS,
+    WRONG,
+    ZEROS,
+    Score,
+)
 from reports.study.study import CELL, Study
 from reports.study.table import UNKNOWN, Table, interval_cells, interval_columns
 
@@ -43,13 +57,27 @@ def cell_table(
     )
 
 
-def score_table(study: Study, scores: Sequence[Score] = SHOWN) -> Table:
+def score_table(study: Study, scores: Sequence[Score] = (EXCESS, COD_1, NMSE, SECONDS)) -> Table:
     caption = (
         "Averages over runs with 95% intervals, best first. Excess error is the test error over the true "
         f"predictor's, less 1, and at least {EXCESS_FLOOR} a run; it and the seconds of a fit are geometric "
-        "means. Wrong links are false plus missed ones, in a run."
+        "means."
     )
+    # Where the true predictor is not known, repeating the last value is the only yardstick.
+    if len(study.estimates(EXCESS)) < len(study.estimates(LAST_VALUE)):
+        after = scores.index(COD_1) + 1
+        scores = [*scores[:after], LAST_VALUE, *scores[after:]]
     return cell_table(study, "scores", caption, study.cells, scores, {"runs": "Runs", "failed": "Failed"})
+
+
+def link_table(study: Study) -> Table | None:
+    if study.estimates(WRONG).empty:
+        return None
+    caption = (
+        "The links found, with 95% intervals over runs. Wrong links are false plus missed ones, in a run."
+    )
+    scores = (WRONG, ZEROS, LINKS, F1, AUROC, PRECISION)
+    return cell_table(study, "links", caption, study.cells[["runs"]], scores, {"runs": "Runs"})
 
 
 def table_1(study: Study) -> Table | None:

@@ -51,6 +51,7 @@ def _distance(rows: pd.DataFrame) -> pd.Series:
 
 
 COD_1 = Score("cod_1", "COD 1", limits=(-np.inf, 1))
+LAST_VALUE = Score("last_value_cod_1", "COD 1 of last value", limits=(-np.inf, 1))
 EXCESS = Score(
     "excess_error",
     "Excess error",
@@ -72,7 +73,6 @@ COVERAGE = Score("band_coverage", "Band coverage", limits=(0, 1))
 # A fit too quick for the clock has no logarithm.
 SECONDS = Score("seconds", "Seconds", False, lambda rows: rows.seconds.clip(lower=1e-7), average="geometric")
 
-SHOWN = (EXCESS, COD_1, NMSE, WRONG, ZEROS, LINKS, F1, AUROC, PRECISION, SECONDS)
 RANKING = (EXCESS, COD_1, WRONG)
 """Estimators are ranked by the first of these that is known."""
 

@@ -8,12 +8,12 @@ from typing import Any
 import pandas as pd
 
 from reports.study.looks import in_order
-from reports.study.results import KEYS, RELIABILITY, SCORES, Job
+from reports.study.results import KEYS, MAIN_SCORES, RELIABILITY, SCORES, Job
 from reports.study.scores import RANKING, Score, estimate
 
 SIZE = "n_samples"
 CELL = ["case", "estimator"]
-_NUMBERS = ["seconds", *SCORES, *(column for columns in RELIABILITY.values() for column in columns)]
+_NUMBERS = [*SCORES, *(column for columns in RELIABILITY.values() for column in columns)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +48,9 @@ class Study:
         self._started = [job for job in jobs if len(job.table)]
         self.results = _combine(self._started)
         """The rows of results.csv, indexed by job."""
-        rows = self.results.reindex(columns=[*KEYS, "status", "error", *_NUMBERS]).reset_index(names="job")
+        horizons = self.results.filter(regex=r"^cod_(?!1$)\d+$").columns
+        rows = self.results.reindex(columns=[*KEYS, "status", "error", *_NUMBERS, *horizons])
+        rows = rows.reset_index(names="job")
         self.rows = rows.astype(dict.fromkeys(_NUMBERS, float)).assign(
             case=rows.groupby(["job", SIZE]).ngroup()
         )
@@ -115,12 +117,13 @@ class Study:
 
 def _combine(jobs: list[Job]) -> pd.DataFrame:
     if not jobs:
-        return pd.DataFrame(columns=[*KEYS, "status", "error", "seconds", *SCORES])
+        return pd.DataFrame(columns=[*KEYS, "status", "error", *MAIN_SCORES])
     tables = [
         job.table.assign(**{key: plain(value) for key, value in job.swept.items() if key not in job.table})
         for job in jobs
     ]
-    return pd.concat(tables, keys=range(len(tables))).droplevel(1)
+    results = pd.concat(tables, keys=range(len(tables))).droplevel(1)
+    return results.reindex(columns=list(dict.fromkeys([*results.columns, *MAIN_SCORES])))
 
 
 def _cases(members: list[tuple[int, Job, int]]) -> list[Case]:

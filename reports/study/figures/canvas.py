@@ -10,6 +10,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
@@ -30,8 +31,11 @@ class Plot:
 
 def panels(rows: int, columns: int, height: float, width: float = PAGE_WIDTH) -> tuple[Figure, np.ndarray]:
     """A figure with a (rows, columns) array of axes, each row `height` inches high."""
-    figure = Figure(figsize=(width, rows * height + 0.3), layout="constrained")
-    return figure, figure.subplots(rows, columns, squeeze=False)
+    figure = Figure(figsize=(width, rows * height + 0.3), layout=ConstrainedLayoutEngine(w_pad=0.06))
+    grid = figure.subplots(rows, columns, squeeze=False)
+    for axes in grid.flat:
+        axes.locator_params(nbins=6)  # ticks that depend on a panel's size would change after the layout
+    return figure, grid
 
 
 def wrapped(text: object, width: int) -> str:

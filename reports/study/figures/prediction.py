@@ -8,10 +8,10 @@ from matplotlib.axes import Axes
 from matplotlib.cbook import boxplot_stats
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
 
 from reports.study.figures.canvas import Looks, Plot, estimator_legend, line_style, panels, wrapped
 from reports.study.looks import in_order, name_of
-from reports.study.results import COD, HORIZONS
 from reports.study.study import Study
 from reports.style import PALETTE
 
@@ -46,17 +46,18 @@ def prediction_figures(study: Study, looks: Looks) -> Iterator[Plot]:
         (6, _curves, _CURVES, main - _PLAIN_PEM or main),
         (7, _curves, _CURVES, told),
     ]:
-        if chosen := _choose(paper, estimators):
+        if chosen := _choose(paper, estimators, "cod_2" if draw is _curves else "cod_1"):
             title = f"Figure {number} of Chiuso and Pillonetto"
             yield Plot(f"chiuso_figure_{number}", f"{title}. {caption}", draw(chosen, looks))
-    if others := _choose(rows, set(study.estimators)):
+    if others := _choose(rows, set(study.estimators), "cod_1"):
         yield Plot("cod_1", _BOXES, _boxplots(others, looks))
+    if others := _choose(rows, set(study.estimators), "cod_2"):
         yield Plot("cod_k", _CURVES, _curves(others, looks))
 
 
-def _choose(rows: Panels, estimators: set[str]) -> Panels:
+def _choose(rows: Panels, estimators: set[str], score: str) -> Panels:
     chosen = {title: panel[panel.estimator.isin(estimators)] for title, panel in rows.items()}
-    return {title: panel for title, panel in chosen.items() if len(panel)}
+    return {title: panel for title, panel in chosen.items() if score in panel and panel[score].notna().any()}
 
 
 def _boxplots(rows: Panels, looks: Looks) -> Figure:
@@ -90,21 +91,23 @@ def _boxes(axes: Axes, scores: dict[str, np.ndarray], looks: Looks) -> None:
         outliers = box["fliers"][box["fliers"] >= bottom]
         axes.plot(np.full(len(outliers), position), outliers, ls="", ms=3, **line_style(looks[key]))
         if left_out := int((values < bottom).sum()):
-            backing = {"facecolor": "white", "edgecolor": "none", "pad": 1.5}
-            place = (position, bottom - 0.05 * span)
+            backing = {"facecolor": "white", "edgecolor": "none", "pad": 0.5}
+            place = (position, bottom - 0.06 * span)
             axes.text(*place, f"Plus {left_out}", ha="center", va="center", size=8, bbox=backing, zorder=5)
-    labels = [wrapped(name_of(key), max(8, 90 // len(boxes))) for key in scores]
+    labels = [wrapped(name_of(key), max(8, 110 // len(boxes))) for key in scores]
     axes.set_xticks(range(len(boxes)), labels, size=9 if len(boxes) < 10 else 7)
-    axes.set(xlim=(-0.5, len(boxes) - 0.5), ylim=(bottom - 0.1 * span, top + 0.04 * span))
+    axes.set(xlim=(-0.5, len(boxes) - 0.5), ylim=(bottom - 0.13 * span, top + 0.04 * span))
     axes.grid(True, axis="y")
 
 
 def _curves(rows: Panels, looks: Looks) -> Figure:
     figure, grid = panels(len(rows), 1, 2.2)
     for axes, (title, panel) in zip(grid.flat, rows.items(), strict=True):
-        means = panel.groupby("estimator")[COD].mean().clip(lower=-1e6)
+        means = panel.filter(regex=r"^cod_\d+$").groupby(panel.estimator).mean().dropna(axis=1, how="all")
+        means = means.rename(columns=lambda name: int(name.removeprefix("cod_"))).sort_index(axis=1)
+        means = means.clip(lower=-1e6)
         for key, mean in means.iterrows():
-            axes.plot(range(1, HORIZONS + 1), mean.to_numpy(), **line_style(looks[key]))
+            axes.plot(mean.index, mean.to_numpy(), **line_style(looks[key]))
         # One unstable model can take a mean to minus millions, and flatten every other curve.
         below = means < _LOWEST_COD
         if below.any(axis=None):
@@ -115,7 +118,8 @@ def _curves(rows: Panels, looks: Looks) -> Figure:
             names = ", ".join(map(name_of, in_order(means.index[below.any(axis=1)])))
             note = wrapped(f"Below the plot at some k: {names}", 120)
             axes.text(0.01, 0.02, note, transform=axes.transAxes, size=8, in_layout=False)
-        axes.set(title=wrapped(title, 80), ylabel="Mean COD at k steps", xticks=[1, 5, 10, 15, 20])
+        axes.set(title=wrapped(title, 80), ylabel="Mean COD at k steps")
+        axes.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
         axes.grid(True)
     grid[-1, 0].set_xlabel("Prediction horizon k")
     estimator_legend(figure, {key for panel in rows.values() for key in panel.estimator.unique()}, looks)

@@ -17,9 +17,22 @@ from reports.study.figures.canvas import (
     wrapped,
 )
 from reports.study.figures.recovery import over_sizes
-from reports.study.scores import NMSE, SHOWN, estimate
+from reports.study.scores import (
+    AUROC,
+    COD_1,
+    EXCESS,
+    F1,
+    LINKS,
+    NMSE,
+    PRECISION,
+    SECONDS,
+    WRONG,
+    ZEROS,
+    estimate,
+)
 from reports.study.study import Case, Study, describe
 
+_SCORES = (EXCESS, COD_1, NMSE, WRONG, ZEROS, LINKS, F1, AUROC, PRECISION, SECONDS)
 _MOST_SLICES = 3
 
 
@@ -52,7 +65,7 @@ def _sweep(rows: pd.DataFrame, values: dict[int, float | str], key: str, looks: 
     levels = list(dict.fromkeys(values.values()))
     numeric = not any(isinstance(level, str) or abs(level) == float("inf") for level in levels)
     rows = rows.assign(x=rows.case.map({c: v if numeric else levels.index(v) for c, v in values.items()}))
-    known = {score: estimate(score, rows, ["estimator", "x"]) for score in SHOWN}
+    known = {score: estimate(score, rows, ["estimator", "x"]) for score in _SCORES}
     known = {score: estimates for score, estimates in known.items() if len(estimates)}
     figure, grid = panels(-(-len(known) // 3), 3, 1.8)
     for axes, (score, estimates) in zip(grid.flat, known.items(), strict=False):

@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from reports.study.results import COD, RELIABILITY, Job
+from reports.study.results import RELIABILITY, Job
 
 PAPER = (
     *("glar", "ssglar", "sseh", "sseh_suboptimal"),
@@ -35,7 +35,7 @@ def made_up_job(
         status="ok",
         error="",
         seconds=0.02 * rng.lognormal(0, 0.2, count) / badness,
-        **{name: 1 - (1 + excess) * (0.3 - 0.2 / k) for k, name in enumerate(COD, 1)},
+        **{f"cod_{k}": 1 - (1 + excess) * (0.3 - 0.2 / k) for k in range(1, 21)},
         excess_error=excess,
         true_positives=6 - missed,
         false_positives=false,

@@ -126,7 +126,23 @@ def test_a_study_without_scores_still_has_a_report(tmp_path, status):
     jobs = [replace(job, table=job.table[KEYS].assign(**bare) if status else pd.DataFrame()) for job in jobs]
     assert "Partial study" in report(tmp_path, *jobs)
     assert "Partial study" in summary(jobs)
-    assert len(pd.read_csv(tmp_path / "results.csv")) == (4 if status else 0)
+    results = pd.read_csv(tmp_path / "results.csv")
+    assert len(results) == (4 if status else 0)
+    assert {"cod_1", "excess_error", "false_negatives"} <= set(results)
+
+
+def test_curves_follow_the_horizons_that_were_scored():
+    job = made_up_job("mine")
+    longer = replace(job, table=job.table.assign(cod_21=0.5))
+    assert list(drawn(prediction_figures, longer)["cod_k"].axes[0].lines[0].get_xdata()) == list(range(1, 22))
+    one_step = replace(job, table=job.table.drop(columns=[f"cod_{k}" for k in range(2, 21)]))
+    assert list(drawn(prediction_figures, one_step)) == ["cod_1"]
+
+
+def test_recorded_data_is_scored_beside_repeating_the_last_value():
+    job = made_up_job("recorded")
+    table = job.table.drop(columns="excess_error").assign(last_value_cod_1=0.123)
+    assert "0.123" in summary([replace(job, table=table)])
 
 
 @pytest.mark.filterwarnings("error")
