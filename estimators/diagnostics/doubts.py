@@ -68,8 +68,8 @@ def _mixtures(signals: Signals) -> Iterator[str]:
     involved = columns[np.linalg.norm(directions[:, spread < 1 - COPY_CORRELATION], axis=1) > 0.05]
     if len(involved):
         yield (
-            f"{_listed([signals.names[column] for column in involved])} cannot be told apart: one is a "
-            "weighted sum of others, so a link from it may belong to those"
+            f"{_listed([signals.names[column] for column in involved])} cannot be told apart: one is "
+            "nearly a weighted sum of others, so a link from it may belong to those"
         )
 
 
@@ -159,7 +159,7 @@ def _instability(models: Sequence[Model]) -> Iterator[str]:
     # An undamped pole is a fair model of a sinusoid or a counter; rounding must not decide on it.
     limit = 1 + 1e-4
     if unstable := [
-        f"{m.names[m.target]} ({radius:.4g})" for m in models if (radius := pole_radius(m)) > limit
+        f"{m.names[m.target]} ({radius:.5g})" for m in models if (radius := pole_radius(m)) > limit
     ]:
         yield (
             f"the model is unstable: it has a pole outside the unit circle for {_listed(unstable)}, so step "
@@ -167,7 +167,7 @@ def _instability(models: Sequence[Model]) -> Iterator[str]:
         )
     elif (radius := loop_radius(models)) > limit:
         yield (
-            f"the model is unstable: with its loops closed, the network has a pole of size {radius:.4g}, so "
+            f"the model is unstable: with its loops closed, the network has a pole of size {radius:.5g}, so "
             "a simulation of the whole network grows without bound"
         )
 

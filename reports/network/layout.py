@@ -7,7 +7,9 @@ from .canvas import WIDTH
 
 RING = 12
 """Up to this many nodes stand in a ring, where no link has to pass a node."""
-CELLS_PER_NODE = 2.6
+CELLS_PER_NODE = 3
+MAX_WIDTH = 1.3 * WIDTH
+"""The page shrinks a wider graph, and its text can still be read at this much."""
 BENDS = np.array([0.08, 0.2, -0.14, 0.32, -0.28, 0.46, -0.42])
 
 
@@ -35,10 +37,11 @@ def _on_grid(graph: nx.Graph, box: np.ndarray) -> np.ndarray:
     wanted = nx.kamada_kawai_layout(graph, dist={i: dict(enumerate(row)) for i, row in enumerate(hops)})
     points = np.array([wanted[node] for node in graph])
     cell, cells = box + np.array([0.3, 0.3]), CELLS_PER_NODE * len(graph)
-    columns = max(3, int(min(WIDTH / cell[0] - 0.5, np.sqrt(1.5 * cells * cell[1] / cell[0]))))
+    columns = max(3, int(min(MAX_WIDTH / cell[0] - 0.5, np.sqrt(1.5 * cells * cell[1] / cell[0]))))
     row, column = np.divmod(np.arange(columns * int(np.ceil(cells / columns))), columns)
     centres = np.column_stack([column + row % 2 / 2, row]) * cell
-    points = (points - points.min(axis=0)) / np.maximum(np.ptp(points, axis=0), 1e-9) * centres.max(axis=0)
+    # Ranks spread the crowded middle of a stress layout over the whole page.
+    points = points.argsort(axis=0).argsort(axis=0) / (len(graph) - 1) * centres.max(axis=0)
     return centres[linear_sum_assignment(((points[:, None] - centres) ** 2).sum(axis=2))[1]]
 
 

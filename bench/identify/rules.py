@@ -1,0 +1,56 @@
+"""From the options that name signals to the arguments of `identify_network`."""
+
+import argparse
+from collections.abc import Sequence
+from typing import Any
+
+
+def network_options(arguments: argparse.Namespace, names: list[str]) -> dict[str, Any]:
+    """One `--target` is a network in which every other signal is an input."""
+    inputs = _known(arguments.inputs, names, "--inputs")
+    direct = _known(arguments.direct or [], names, "--direct")
+    if arguments.direct == []:
+        if not inputs:
+            raise ValueError("--direct needs names, or --inputs")
+        direct = inputs
+    if arguments.target is not None:
+        target = _one(arguments.target, names, "--target")
+        if target in inputs or target in direct:
+            raise ValueError(f"{target} is the target, so it can be neither an input nor direct")
+        inputs = [name for name in names if name != target]
+    modelled = [name for name in names if name not in inputs]
+    if not modelled:
+        raise ValueError("every signal is in --inputs, so there is nothing to model")
+    return {
+        "inputs": inputs,
+        "direct": [(source, name) for source in direct for name in modelled if name not in direct],
+        "required": [tuple(_one(end, names, "--require") for end in link) for link in arguments.require],
+        "forbidden": [tuple(_one(end, names, "--forbid") for end in link) for link in arguments.forbid],
+    }
+
+
+def describe_rules(arguments: argparse.Namespace, options: dict[str, Any]) -> list[str]:
+    settings = {
+        "Estimator": [arguments.estimator],
+        "Lags": [str(arguments.lags)] if arguments.lags else [],
+        "Not modelled": options["inputs"],
+        "May act at lag 0": list(dict.fromkeys(source for source, _ in options["direct"])),
+        "Required": [" -> ".join(link) for link in options["required"]],
+        "Forbidden": [" -> ".join(link) for link in options["forbidden"]],
+    }
+    return [f"{label}: {', '.join(values)}" for label, values in settings.items() if values]
+
+
+def _known(words: Sequence[str], names: list[str], flag: str) -> list[str]:
+    """Words may be lists with commas, unless the comma is part of a name."""
+    parts = [part for word in words for part in ([word] if word in names else word.split(","))]
+    return list(dict.fromkeys(_one(part, names, flag) for part in parts))
+
+
+def _one(name: str, names: list[str], flag: str) -> str:
+    from estimators.records import column_of
+
+    try:
+        return names[column_of(name, names)]
+    except ValueError as error:
+        raise ValueError(f"{flag}: {error}") from None

@@ -1,0 +1,76 @@
+import control
+import numpy as np
+import pytest
+
+import reports
+from estimators import ARX, Model, Network, assess
+from reports.network import render_report
+from reports.network.graph import drawn_part
+from reports.network.responses import link_response
+from reports.style import figure_bytes
+
+
+def random_network(count, links_a_node=1.5):
+    rng = np.random.default_rng(count)
+    taps = (rng.random((count, count, 1)) < links_a_node / count) * rng.random((count, count, 2)) * [0, 1]
+    return Network([Model(row, i, names=[f"FIC-{n}.PV" for n in range(count)]) for i, row in enumerate(taps)])
+
+
+def test_a_response_is_python_controls():
+    model = Model([[0.3, 0, 0.5, -0.2], [0, 0, 0, 0], [0, 1.2, -0.5, 0]])
+    response, draws = link_response(model, 0)
+    expected = control.step_response(model.to_control()["x3", "x1"], np.arange(len(response))).outputs
+    np.testing.assert_allclose(response.cumsum(), expected)
+    assert expected[-1] == pytest.approx(0.6 / 0.3, rel=0.02)  # it is shown until it has settled
+    assert draws is None
+
+
+def test_each_draw_goes_through_its_own_poles():
+    draws = np.array([[[0, 1.0], [0, 0.5]], [[0, 2.0], [0, -0.2]]])
+    model = Model([[0, 0], [0, 1.5], [0, 0.1]], draws=draws)
+    np.testing.assert_allclose(link_response(model, 1)[1][:, :4], [[0, 1, 0.5, 0.25], [0, 2, -0.4, 0.08]])
+    impulse, step = reports.plot(model).axes
+    assert len(impulse.collections) == len(step.collections) == 1
+
+
+@pytest.mark.filterwarnings("error")
+def test_an_unstable_model_is_drawn_with_finite_limits():
+    figure = reports.plot(Model([[0, 1.0], [0, 5.0]], names=["$", "_$x^$"]))
+    assert np.isfinite([axes.get_ylim() for axes in figure.axes]).all()
+    assert figure._repr_png_().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize("count", [1, 5, 12, 13, 100])
+def test_labels_do_not_overlap_and_every_link_has_an_arrow(count):
+    network = random_network(count)
+    (axes,) = reports.plot(network).axes
+    boxes = [patch.get_window_extent() for patch in axes.patches]
+    assert all(box.count_overlaps(boxes) == 1 for box in boxes)
+    for box, label in zip(boxes, axes.texts, strict=True):
+        assert all(box.contains(*corner) for corner in label.get_window_extent().corners())
+    tips = [axes.transData.transform(head.vertices[0]) for head in axes.collections[1].get_paths()]
+    reached = [
+        label.get_text()
+        for tip in tips
+        for box, label in zip(boxes, axes.texts, strict=True)
+        if box.padded(12).contains(*tip)
+    ]
+    assert sorted(reached) == sorted(network.edges().target)
+
+
+def test_a_dense_graph_draws_its_strongest_links():
+    network = random_network(20, links_a_node=20)
+    links = [(network.names[source], network.names[target]) for source, target in drawn_part(network)[1]]
+    assert links == list(network.edges()[["source", "target"]].itertuples(index=False, name=None))[:60]
+
+
+def test_a_page_with_nothing_to_show_says_so():
+    assessment = assess(np.random.default_rng(0).standard_normal((10, 1)), ARX(lags=1))
+    page = render_report(assessment, "short")
+    assert all(words in page for words in ("no links to draw", "allowed no held-out part", "too few rows"))
+
+
+def test_only_models_and_networks_are_drawn():
+    assert b"no links" in figure_bytes(reports.plot(Model([[0, 0.5]])), "svg")
+    with pytest.raises(ValueError, match="not ndarray"):
+        reports.plot(np.eye(2))
