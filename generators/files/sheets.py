@@ -27,7 +27,7 @@ def read_workbook(path: Path, options: Options) -> Table:
     try:
         require_memory(BYTES_PER_STORED_BYTE * _unpacked_size(path), "its cells")
         with path.open("rb") as file:
-            name, rows = _choose_sheet(CalamineWorkbook.from_filelike(file, load_merged_cells=False), options)
+            name, rows = _choose_sheet(CalamineWorkbook.from_filelike(file), options)
     except (CalamineError, zipfile.BadZipFile) as error:
         raise ValueError(f"cannot be opened as a workbook: {error}") from error
     table = table_from_cells(rows, options)
@@ -74,7 +74,7 @@ def _choose_sheet(book: CalamineWorkbook, options: Options) -> tuple[str, list[C
             raise ValueError(f"has no sheet '{options.sheet}' (--sheet). Its sheets: {listing(names)}.")
         names = [known[str(options.sheet)]]
     sheets = {
-        name: list(enumerate(book.get_sheet_by_name(name).to_python(skip_empty_area=False), 1))
+        name: list(enumerate(book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False), 1))
         for name in names
     }
     sizes = {name: _rows_with_values(rows, options.transpose) for name, rows in sheets.items()}
