@@ -1,6 +1,6 @@
 """The first two terms of J in (29): the negative log marginal likelihood of the hyperparameters.
 
-With K = F F' and h_i = lambda_i F x_i, the x_i have unit variance. In units of the noise variance,
+With K = F F' and h_i = lambda_i F x_i, the x_i have unit variance. With y, h and lambda in units of sigma,
 
     M = I + D F' A'A F D,    c = D F' A'y,    J = log det(M) / 2 - c' M^-1 c / 2 + constant,
 
@@ -8,7 +8,7 @@ where D holds the lambda_i. M has one row for each direction of F, which are far
 and nothing here grows with the length of the record.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -20,24 +20,21 @@ from .problem import Regression
 
 @dataclass(frozen=True)
 class Likelihood:
-    """A'A as (sources, width, sources, width) and A'y as (sources, width), over the noise variance.
-
-    `precision` is the diagonal of A'A for a signal of unit variance.
-    """
+    """A'A as (sources, width, sources, width) and A'y / sigma as (sources, width)."""
 
     gram: np.ndarray
     cross: np.ndarray
-    precision: float
+    rows: int
+    noise_variance: float
 
     @classmethod
     def of(cls, regression: Regression, noise_variance: float) -> "Likelihood":
-        cross = regression.cross.reshape(-1, regression.width) / noise_variance
-        gram = regression.gram.reshape(cross.shape * 2) / noise_variance
-        return cls(gram, cross, regression.rows / noise_variance)
+        cross = regression.cross.reshape(-1, regression.width) / np.sqrt(noise_variance)
+        return cls(regression.gram.reshape(cross.shape * 2), cross, regression.rows, noise_variance)
 
     def only(self, kept: np.ndarray) -> "Likelihood":
         gram = np.compress(kept, self.gram[kept], axis=2)
-        return Likelihood(gram, self.cross[kept], self.precision)
+        return replace(self, gram=gram, cross=self.cross[kept])
 
 
 class Evidence:
@@ -52,12 +49,12 @@ class Evidence:
         sources, width = data.cross.shape
         self.kernel = Kernel.of(shape, width)
         largest = scales.max()
-        self.factor, self._factor_slopes = self.kernel.factor(negligible / (largest**2 * data.precision))
+        self.factor, self._factor_slopes = self.kernel.factor(negligible / (largest**2 * data.rows))
         self.rank = self.factor.shape[1]
 
         size = sources * self.rank
-        self._left = (scales[:, None, None] * self.factor).transpose(0, 2, 1)
-        self._half = (self._left @ data.gram.reshape(sources, width, -1)).reshape(size, sources, width)
+        left = (scales[:, None, None] * self.factor).transpose(0, 2, 1)
+        self._half = (left @ data.gram.reshape(sources, width, -1)).reshape(size, sources, width)
         self.matrix = (self._half.reshape(-1, width) @ (largest * self.factor)).reshape(size, size)
         if scales.min() < largest:
             self.matrix *= np.repeat(scales / largest, self.rank)
@@ -103,15 +100,16 @@ class Evidence:
     @cached_property
     def _residual(self) -> np.ndarray:
         """A' V^-1 y."""
-        return self.data.cross - np.tensordot(self.mean.ravel(), self._half, 1)
+        fitted = self.mean.ravel() @ self._half.reshape(len(self.matrix), -1)
+        return self.data.cross - fitted.reshape(self.data.cross.shape)
 
     def gradient(self) -> np.ndarray:
         """dJ by each log lambda_i, and then by the shape."""
         sources = len(self.scales)
         spread = self.covariance.reshape(sources, self.rank, -1) @ self._half.transpose(1, 0, 2)
-        by_factor = np.tensordot(self.scales, spread, 1).T - (self._residual.T * self.scales) @ self.mean
+        by_factor = np.einsum("i,irl->lr", self.scales, spread) - (self._residual.T * self.scales) @ self.mean
         by_scales = self.freedom - (self.mean**2).sum(axis=1)
-        return np.concatenate([by_scales, np.tensordot(self._factor_slopes, by_factor, 2)])
+        return np.concatenate([by_scales, self._factor_slopes.reshape(3, -1) @ by_factor.ravel()])
 
     def curvature(self) -> np.ndarray:
         """The average information y' V^-1 V_j V^-1 V_k V^-1 y / 2, in the order of `gradient`.

@@ -5,19 +5,18 @@ from typing import Literal
 
 import numpy as np
 
-from .base import Estimator
 from .group_lar import whiteners
 from .grouped import Grouped, Residuals, least, read_off
 from .model import Model
 from .noise import noise_variance
 from .problem import Problem, Regression
+from .screening import Screened
 
-DEFAULT_LAGS = 30
 CRITERIA = ("validation", "cp")
 
 
 @dataclass(frozen=True)
-class GLAR(Estimator):
+class GLAR(Screened):
     """Each source's lags are a group, orthonormalised; the estimate is the path's own, with no refit.
 
     The order, up to `lags`, and the number of links are chosen on the last third of the data
@@ -26,13 +25,14 @@ class GLAR(Estimator):
 
     criterion: Literal["validation", "cp"] = "validation"
 
+    default_lags = 30
+
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.criterion not in CRITERIA:
             raise ValueError(f"criterion must be one of {', '.join(CRITERIA)}, not {self.criterion!r}")
 
-    def solve(self, problem: Problem) -> Model:
-        lags = problem.signals.choose_lags(self.lags, DEFAULT_LAGS)
+    def solve_as_published(self, problem: Problem, lags: int) -> Model:
         index, links = least(self._errors(problem, lags))
         width = problem.width(index + 1)
         regression = problem.regression(index + 1)

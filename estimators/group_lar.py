@@ -20,10 +20,11 @@ EXPLAINED = 1e-18
 
 @dataclass(frozen=True)
 class Path:
-    """Model k holds the first k groups to enter, and is where the next would enter; the last is a full fit.
+    """Model k holds the first k groups to enter, and is where the next would enter, or at level 0.
 
     `coefficients` is (models, groups, width). `entry` is the level at which each group enters: infinite if
-    it is required, zero if it never does. `freedom` is Yuan and Lin's count of degrees of freedom.
+    it is required, and its last correlation if it never does. `freedom` counts 1 + w (size - 1) for each
+    active group, which is Yuan and Lin's degrees of freedom where the groups are orthogonal.
     """
 
     coefficients: np.ndarray
@@ -32,12 +33,19 @@ class Path:
 
 
 def group_lar(
-    gram: np.ndarray, cross: np.ndarray, width: int, sizes: np.ndarray, required: np.ndarray, ridge: float = 0
+    gram: np.ndarray,
+    cross: np.ndarray,
+    width: int,
+    sizes: np.ndarray,
+    required: np.ndarray,
+    ridge: float,
+    max_columns: int,
 ) -> Path:
     """The path on the first `width` columns of each group, with `ridge` added to the diagonal of the Gram.
 
     `gram` is (groups, columns, groups, columns) and `cross` (groups, columns). A group's squared
     correlation is divided by its entry of `sizes`. `required` groups are in every model, unshrunk.
+    The path ends early rather than take in more than `max_columns` other columns.
     """
     groups = len(cross)
     size = groups * width
@@ -48,8 +56,10 @@ def group_lar(
     current, fitted = cross[:, :width].copy(), cross[:, :width].copy()
     sizes, floor = sizes.astype(float), EXPLAINED * np.vdot(fitted, fitted)
 
-    entered = 0
+    entered, most = 0, required.sum() + max(1, max_columns // width)
     while entered < groups and _next_group(entered, order, levels, current, fitted, sizes, floor, upper):
+        if entered >= most:
+            break
         start = entered * width
         block = slice(start, start + width)
         np.matmul(upper[:start, block].T, upper[:start, start:-1], out=upper[block, start:-1])
@@ -59,20 +69,19 @@ def group_lar(
     weights = np.maximum(1 - levels[required.sum() : entered + 1, None] / levels[:entered], 0)
     coefficients = np.zeros((len(weights), groups, width))
     coefficients[:, order[:entered]] = _back_substitute(upper, weights, width)
-    entry = np.empty(groups)
-    entry[order] = levels[:groups]
+    entry = np.sqrt((current**2).sum(axis=1) / sizes)
+    entry[order[:entered]] = levels[:entered]
     freedom = (weights > 0).sum(axis=1) + weights @ (sizes[order[:entered]] - 1)
     return Path(coefficients, entry, freedom)
 
 
 def _back_substitute(upper: np.ndarray, weights: np.ndarray, width: int) -> np.ndarray:
-    """U^-1 (w z) for each row of weights. The unused rows become the identity, which saves a copy of U."""
+    """U^-1 (w z) for each row of weights. One more row, of the identity, saves copying a whole path's U."""
     used = weights.shape[1] * width
-    upper[used:] = 0
-    np.fill_diagonal(upper[used:, used:], 1)
-    moved = np.zeros((len(weights), len(upper)))
+    upper[used, used] = 1
+    moved = np.zeros((len(weights), used + 1))
     moved[:, :used] = np.repeat(weights, width, axis=1) * upper[:used, -1]
-    solved = blas.dtrsm(1.0, upper.T, moved.T, lower=1, trans_a=1, overwrite_b=1)
+    solved = blas.dtrsm(1.0, upper[: used + 1, : used + 1].T, moved.T, lower=1, trans_a=1, overwrite_b=1)
     return solved.T[:, :used].reshape(*weights.shape, width)
 
 
@@ -93,7 +102,7 @@ def whiteners(gram: np.ndarray) -> np.ndarray:
 
 @njit(cache=True, nogil=True, fastmath=True)
 def _eliminate(upper: np.ndarray, start: int, floors: np.ndarray) -> None:
-    """Cholesky on the rows from `start`, one for each floor. A dependent column gets a row of the identity."""
+    """Cholesky on the rows from `start`, one for each floor. A dependent column gets a unit row."""
     for row in range(start, start + len(floors)):
         line = upper[row, row:]
         odd = start + (row - start) % 4
@@ -126,7 +135,7 @@ def _next_group(
     floor: float,
     upper: np.ndarray,
 ) -> bool:
-    """Move to the level at which a group catches up, and put that group next in `order`. False if none can."""
+    """Move to the level at which a group catches up, and put it next in `order`. False if none can."""
     if levels[entered] == np.inf:
         return True
     width, level = current.shape[1], levels[entered - 1] if entered else np.inf
@@ -145,6 +154,8 @@ def _next_group(
             meets = level * ff / (ff - cf + np.sqrt(cf * cf + ff * slack))
         if meets > levels[entered]:
             levels[entered], best = meets, place
+    if levels[entered] == 0:
+        return False
 
     kept = levels[entered] / level
     for group in order[entered:]:
@@ -155,7 +166,7 @@ def _next_group(
         here, there = upper[row, entered * width :], upper[row, best * width :]
         for k in range(width):
             here[k], there[k] = there[k], here[k]
-    return levels[entered] > 0
+    return True
 
 
 @njit(cache=True, nogil=True)

@@ -14,6 +14,8 @@ class Grouped:
     def __init__(self, regression: Regression, bases: np.ndarray, required: np.ndarray) -> None:
         groups, lags, columns = bases.shape
         self.bases, self._required = bases, required
+        # Only with very many signals does this end a path early, far beyond any model that could be chosen.
+        self._max_columns = max(3 * regression.rows, 1500)
         self._sizes = np.cumsum(bases.any(axis=1), axis=1).clip(min=1)
         left = bases.transpose(0, 2, 1)
         half = (left @ regression.gram.reshape(groups, lags, -1)).reshape(-1, groups, lags)
@@ -21,7 +23,8 @@ class Grouped:
         self.cross = (left @ regression.cross.reshape(groups, lags, 1))[..., 0]
 
     def path(self, width: int, ridge: float = 0.0) -> Path:
-        return group_lar(self.gram, self.cross, width, self._sizes[:, width - 1], self._required, ridge)
+        sizes = self._sizes[:, width - 1]
+        return group_lar(self.gram, self.cross, width, sizes, self._required, ridge, self._max_columns)
 
     def taps(self, coefficients: np.ndarray) -> np.ndarray:
         """(..., groups, width) coefficients as (..., groups, lags) taps."""

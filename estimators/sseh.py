@@ -2,7 +2,8 @@
 
 Each response is Gaussian with covariance lambda_i^2 K(beta, theta), and the hyperparameters minimise
 
-    J = log det(V) / 2 + y' V^-1 y / 2 + xi sum(lambda_i) - log xi,    V = sigma^2 I + sum(lambda_i^2 A_i K A_i').
+    J = log det(V) / 2 + y' V^-1 y / 2 + xi sum(lambda_i) - log xi,
+    V = sigma^2 I + sum(lambda_i^2 A_i K A_i').
 """
 
 from dataclasses import dataclass
@@ -11,14 +12,13 @@ from typing import Literal
 import numpy as np
 
 from . import stepwise
-from .base import Estimator
 from .evidence import Evidence, Likelihood
 from .model import Model
 from .newton import minimise
-from .noise import noise_variance
+from .noise import identity, noise_variance
 from .problem import Problem
+from .screening import Screened
 
-DEFAULT_LAGS = 40
 STARTS = {"forward": stepwise.forward, "backward": stepwise.backward}
 
 # For (log beta, a, b): the lower bounds, the upper bounds and the longest step.
@@ -65,18 +65,18 @@ class OwnScales:
 
 def _limits(data: Likelihood, scales: int) -> np.ndarray:
     """A scale may fall until its link is lost in the noise, and rise until M cannot be factored."""
-    lowest, highest = 0.5 * np.log(np.array([1e-4, 1e12]) / data.precision)
+    lowest, highest = 0.5 * np.log(np.array([1e-4, 1e12]) / data.rows)
     return np.hstack([np.tile([[lowest], [highest], [1.0]], scales), SHAPE_LIMITS])
 
 
 def fit_common_scale(data: Likelihood) -> Evidence:
     """Step i."""
-    start = np.r_[np.log(0.3 / np.sqrt(len(data.cross))), FIRST_SHAPE]
+    start = np.r_[np.log(0.3 / np.sqrt(len(data.cross) * data.noise_variance)), FIRST_SHAPE]
     return minimise(lambda place: CommonScale(data, place), start, _limits(data, 1), COARSE).evidence
 
 
 @dataclass(frozen=True)
-class SuboptimalSSEH(Estimator):
+class SuboptimalSSEH(Screened):
     """One scale factor for all links (step i), then a selection of links.
 
     `start` is "forward" for step ii', which suits correlated signals, or "backward" for step ii.
@@ -90,8 +90,7 @@ class SuboptimalSSEH(Estimator):
         if self.start not in STARTS:
             raise ValueError(f"start must be one of {', '.join(STARTS)}, not {self.start!r}")
 
-    def solve(self, problem: Problem) -> Model:
-        lags = problem.signals.choose_lags(self.lags, DEFAULT_LAGS)
+    def solve_as_published(self, problem: Problem, lags: int) -> Model:
         variance = noise_variance(problem, lags)
         data = Likelihood.of(problem.regression(lags), variance)
 
@@ -99,8 +98,7 @@ class SuboptimalSSEH(Estimator):
             common = fit_common_scale(data)
             return common.scales[0], common.shape, STARTS[self.start](common, problem.required)
 
-        masks = (problem.sources.tobytes(), problem.required.tobytes(), problem.direct.tobytes())
-        scale, shape, kept = problem.signals.shared(("sseh", lags, self.start, problem.target, masks), select)
+        scale, shape, kept = problem.signals.shared(("sseh", lags, self.start, identity(problem)), select)
         scales, shape = self._refine(data, scale * kept, shape, problem.required)
 
         kept = scales > 0
@@ -112,8 +110,9 @@ class SuboptimalSSEH(Estimator):
             every = Evidence(data, np.where(kept, scales, scale), shape, COARSE)
             scores[~kept] = stepwise.worth_of_absent(every, kept)
         beta, (a, b) = float(np.exp(shape[0])), shape[1:].tolist()
-        details = {"beta": beta, "theta": [a * (1 + b), b], "scales": problem.spread(scales).tolist()}
-        return problem.model(taps, scores, variance, method=type(self).__name__, details=details)
+        noise = np.sqrt(variance)
+        details = {"beta": beta, "theta": [a * (1 + b), b], "scales": problem.spread(noise * scales).tolist()}
+        return problem.model(noise * taps, scores, variance, method=type(self).__name__, details=details)
 
     def _refine(
         self, data: Likelihood, scales: np.ndarray, shape: np.ndarray, required: np.ndarray

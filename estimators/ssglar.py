@@ -8,14 +8,13 @@ from functools import lru_cache
 
 import numpy as np
 
-from .base import Estimator
 from .group_lar import Path
 from .grouped import Grouped, Residuals, least, read_off
 from .kernels import stable_spline
 from .model import Model
 from .problem import Problem, Regression
+from .screening import Screened
 
-DEFAULT_LAGS = 40
 BETAS = np.geomspace(0.03, 1.5, 11).tolist()
 GAMMAS = np.geomspace(1e-5, 10, 5).tolist()
 # A direction of the kernel is left out where its energy is under this share of the ridge. The search can be
@@ -24,11 +23,10 @@ WHILE_SEARCHING, AT_THE_END = 0.5, 1e-3
 
 
 @dataclass(frozen=True)
-class SSGLAR(Estimator):
+class SSGLAR(Screened):
     """The decay beta, the ridge gamma and the number of links are chosen on the last third of the data."""
 
-    def solve(self, problem: Problem) -> Model:
-        lags = problem.signals.choose_lags(self.lags, DEFAULT_LAGS)
+    def solve_as_published(self, problem: Problem, lags: int) -> Model:
         train, residuals = (
             problem.regression(lags, "train"),
             Residuals(problem.regression(lags, "validation")),
