@@ -2,4 +2,3 @@ glar:
   _target_: estimators.GLAR
   lags: ${settings.highest_order}
   criterion: validation
-  screen: false  # as published

@@ -2,4 +2,3 @@ sseh:
   _target_: estimators.SSEH
   lags: ${settings.spline_lags}
   start: ${settings.sseh_start}
-  screen: false  # as published
