@@ -36,10 +36,10 @@ def minimise(predictor: Predictor, steps: int, tolerance: float) -> Fit:
     widen = largest_radius(rows) ** -np.arange(1.0, order + 1)
     parameters = np.zeros(predictor.sizes.sum())
     predictor.run(parameters)
-    parameters = _directions(predictor)[0]
+    parameters = directions(predictor)[0]
     loss, taken = predictor.run(parameters), 0
     while taken < steps and loss > EXACT:
-        linear, change = _directions(predictor)
+        linear, change = directions(predictor)
         for share in SHARES:
             trial = parameters + linear + share * change
             if step_down(trial[-order:] * widen) and (reached := predictor.run(trial)) < loss:
@@ -53,7 +53,7 @@ def minimise(predictor: Predictor, steps: int, tolerance: float) -> Fit:
     return Fit(order, parameters, max(loss, EXACT), rows, taken)
 
 
-def _directions(predictor: Predictor) -> np.ndarray:
+def directions(predictor: Predictor) -> np.ndarray:
     """The best step with C held, and what freeing C adds to it. One factor gives both, since C is last."""
     gram, cross = predictor.normal_equations()
     factor = ridge_cholesky(gram)

@@ -1,6 +1,7 @@
 """The ARMAX predictor on given data: its errors, its normal equations and its impulse responses."""
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from ..filters import all_pole
 from . import loops
@@ -64,13 +65,13 @@ class Predictor:
 
 def impulse_responses(numerators: np.ndarray, noise: np.ndarray) -> np.ndarray:
     """Each row of `numerators` divided by a stable C = 1 + noise[0] / q + ..., until it has died away."""
-    length, shortest = 16 * numerators.shape[1], numerators.shape[1]
+    width = numerators.shape[1]
+    length = 32 * width
     while True:
-        padded = np.zeros((length, len(numerators)))
-        padded[:shortest] = numerators.T
-        responses = all_pole(np.append(1.0, noise), padded)
-        tails = np.cumsum(np.abs(responses[::-1]).max(axis=1))
-        needed = max(np.count_nonzero(tails > TAIL), shortest)
+        echo = all_pole(np.append(1.0, noise), np.eye(1, length, width - 1)[0])
+        responses = numerators[:, ::-1] @ np.ascontiguousarray(sliding_window_view(echo, width)).T
+        tails = np.cumsum(np.abs(responses).max(axis=0)[::-1])
+        needed = max(np.count_nonzero(tails > TAIL), width)
         if needed <= 3 * length // 4:
-            return responses[:needed].T
+            return responses[:, :needed]
         length *= 4

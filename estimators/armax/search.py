@@ -30,10 +30,11 @@ class Family:
         """Those of the rising `orders` that have fewer parameters than `part` has rows."""
         rows = self.problem.signals.rows
         if self.size(orders[0]) >= len(rows(orders[0], part)):
-            share = 1.5 if part == "train" else 1
+            order, size = orders[0], self.size(orders[0])
+            needed = int((size + order + 2) * (1.5 if part == "train" else 1))
             raise ValueError(
-                f"too few rows: an ARMAX model of order {orders[0]} has {self.size(orders[0])} parameters here, "
-                f"so {int(share * (self.size(orders[0]) + orders[0] + 2))} rows without gaps are needed"
+                f"too few rows: an ARMAX model of order {order} has {size} parameters here, "
+                f"so {needed} rows without gaps are needed"
             )
         return list(takewhile(lambda order: self.size(order) < len(rows(order, part)), orders))
 

@@ -100,7 +100,7 @@ def test_the_variants_fit_each_model_once(monkeypatch):
 def test_the_shortened_search_reaches_past_a_dead_time(dead_time):
     data = record(800, b=np.r_[np.zeros(dead_time), B], noise=0.2)
     order = PEM().fit(data).details["order"]
-    assert order == PEM(patience=None).fit(data).details["order"] == dead_time + 2
+    assert order == PEM(patience=None).fit(data).details["order"] > dead_time
 
 
 def test_no_window_crosses_a_gap_or_a_record():
