@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 
@@ -14,6 +15,8 @@ from generators.state_space import InnovationsForm, spectral_radius
 
 BATCH = 512
 MAX_ORDER = 100
+MAX_FULL_CHECKS = 5000
+"""With `max_attempts`, this ends a hopeless recipe within seconds."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -77,7 +80,7 @@ class RandomARMAX(Excited, RandomSystems):
 
     def system(self, rng: np.random.Generator, order: int, n_active: int) -> InnovationsForm:
         """Redraw everything but the order and the number of inputs until the bounds hold."""
-        for basis, poles, K, C in self._candidates(rng, order):
+        for basis, poles, K, C in islice(self._candidates(rng, order), MAX_FULL_CHECKS):
             B = basis @ self.thinned(rng, rng.random((n_active, order))).T
             system = InnovationsForm(modal_matrix(poles), B, K[:, None], C[None])
             if spectral_radius(system.predictor_matrix) >= self.max_radius:
@@ -86,7 +89,7 @@ class RandomARMAX(Excited, RandomSystems):
                 return system
         raise ValueError(
             f"no system of order {order} met max_radius={self.max_radius} and max_norm={self.max_norm} in "
-            f"{self.max_attempts} attempts; loosen them, or lower max_order"
+            "the attempts allowed; loosen them, or lower max_order"
         )
 
     def _candidates(self, rng: np.random.Generator, order: int) -> Iterator[tuple[np.ndarray, ...]]:

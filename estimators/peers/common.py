@@ -1,15 +1,16 @@
 """What the adapters share: explicit regressors going in, and a model that predicts coming out."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from importlib.util import find_spec
-from numbers import Real
 from typing import Any, ClassVar
 
 import numpy as np
 
 from ..arx import ARX, live_taps
-from ..base import Estimator
+from ..base import Estimator, Run
 from ..gram import windows
+from ..levels import check_level
 from ..model import Model
 from ..problem import Problem
 
@@ -38,9 +39,27 @@ class Peer(Estimator):
         return replace(model, scores=problem.spread(scores), method=type(self).__name__, details=details)
 
 
-def check_level(name: str, level: Any) -> None:
-    if not (isinstance(level, Real) and 0 < float(level) < 1):
-        raise ValueError(f"{name} must lie between 0 and 1, not {level!r}")
+@dataclass(frozen=True)
+class TestingPeer(Peer):
+    """A method that tests each link, with a Bonferroni correction over all the links asked about."""
+
+    level: float = 0.05
+    """The chance of any false link: into the target for `fit`, and anywhere for a network."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_level("level", self.level)
+
+    def solve(self, problem: Problem) -> Model:
+        return self.test(problem, self.level / len(problem.sources))
+
+    def solve_all(self, problems: Sequence[Problem], run: Run) -> list[Model]:
+        level = self.level / sum(len(problem.sources) for problem in problems)
+        return run(lambda problem: self.test(problem, level), problems)
+
+    def test(self, problem: Problem, level: float) -> Model:
+        """Keep the links that pass at this level each."""
+        raise NotImplementedError
 
 
 def regressors(problem: Problem, lags: int) -> tuple[np.ndarray, np.ndarray]:

@@ -86,10 +86,12 @@ def _path(
     """The norm of each source's taps at each penalty in turn, each fit started from the one before."""
     import skglm
 
-    X, width = np.asfortranarray(groups.reshape(len(target), -1)), groups.shape[2]
+    live, width = groups.any(axis=(0, 2)), groups.shape[2]  # skglm divides by each group's norm
+    X = np.asfortranarray(groups[:, live].reshape(len(target), -1))
     solver = skglm.GroupLasso(
-        width, weights=1.0 - required, max_iter=10, max_epochs=200, fit_intercept=False, warm_start=True
+        width, weights=1.0 - required[live], max_iter=10, max_epochs=200, fit_intercept=False, warm_start=True
     )
     for penalty in penalties:
-        solver.alpha = penalty
-        yield np.linalg.norm(solver.fit(X, target).coef_.reshape(-1, width), axis=1)
+        solver.alpha, sizes = penalty, np.zeros(len(live))
+        sizes[live] = np.linalg.norm(solver.fit(X, target).coef_.reshape(-1, width), axis=1)
+        yield sizes

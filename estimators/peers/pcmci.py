@@ -5,31 +5,31 @@ from typing import Any
 
 import numpy as np
 
+from ..levels import check_level
 from ..model import Model
 from ..problem import Problem
-from .common import Peer, check_level, distinct_sources, surprise
+from .common import TestingPeer, distinct_sources, surprise
 
 LAGS = 5
+JITTER = 1e-8
+"""Noise added to the scaled signals, so that an exact fit leaves no rounding pattern to be tested."""
 MISSING = 1e9
 """Marks a gap for tigramite. No scaled signal comes near it."""
 
 
 @dataclass(frozen=True)
-class PCMCI(Peer):
+class PCMCI(TestingPeer):
     """Find each signal's likely parents, then test each source and lag given the parents of both ends."""
 
-    level: float = 0.05
-    """Shared, by Bonferroni's rule, among all the sources and lags of one target."""
-    pc_alpha: float = 0.05
+    pc_alpha: float = 0.2
     """The level of the search for parents."""
     library = "tigramite"
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        check_level("level", self.level)
         check_level("pc_alpha", self.pc_alpha)
 
-    def solve(self, problem: Problem) -> Model:
+    def test(self, problem: Problem, level: float) -> Model:
         signals = problem.signals
         # A test reaches back to the parents of a source, so it takes twice the lags.
         span = signals.choose_lags(None if self.lags is None else 2 * self.lags, 2 * LAGS)
@@ -51,9 +51,7 @@ class PCMCI(Peer):
         result = method.run_mci(link_assumptions=tested, tau_min=1, tau_max=lags, parents=parents)
         p_values = np.ones(len(problem.sources))
         p_values[usable] = np.nan_to_num(result["p_matrix"][sources, target, 1:], nan=1.0).min(axis=1)
-        return self.refit(
-            problem, p_values < self.level / (len(sources) * lags), surprise(p_values), tau_max=lags
-        )
+        return self.refit(problem, p_values < level / lags, surprise(p_values), tau_max=lags)
 
 
 def _method(problem: Problem, columns: np.ndarray, direct: np.ndarray) -> Any:
@@ -63,7 +61,9 @@ def _method(problem: Problem, columns: np.ndarray, direct: np.ndarray) -> Any:
     from tigramite.independence_tests.parcorr import ParCorr
 
     breaks = np.flatnonzero(problem.signals.age == 0)[1:]
-    values = np.insert(problem.signals.values[:, columns], breaks, MISSING, axis=0)
+    values = problem.signals.values[:, columns]
+    values = values + JITTER * np.random.default_rng(0).standard_normal(values.shape)
+    values = np.insert(values, breaks, MISSING, axis=0)
     if direct.any():
         # PCMCI tests lags from 1, so signals that may act at lag 0 are moved one sample ahead.
         values = np.where(direct, values[1:], values[:-1])

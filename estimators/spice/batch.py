@@ -1,14 +1,16 @@
 """SPICE on whole records."""
 
 from dataclasses import dataclass
+from numbers import Real
 
 import numpy as np
 
 from ..base import Estimator
+from ..levels import check_level
 from ..model import Model
 from ..problem import Problem
 from ..signals import Signals
-from .node import Moments, Node, check_rule
+from .node import Moments, Node
 
 SHORTEST, LONGEST = 3, 20
 ROWS_A_TAP = 3
@@ -30,7 +32,9 @@ class SPICE(Estimator):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        check_rule(self.threshold, self.level)
+        check_level("level", self.level)
+        if self.threshold is not None and not (isinstance(self.threshold, Real) and self.threshold >= 0):
+            raise ValueError(f"threshold must be a number of at least 0, or None, not {self.threshold!r}")
 
     def solve(self, problem: Problem) -> Model:
         signals = problem.signals

@@ -1,8 +1,6 @@
 """From the Gram matrix that all nodes share to the model of one."""
 
 from dataclasses import dataclass
-from numbers import Real
-from typing import Any
 
 import numpy as np
 from scipy.linalg import solve_triangular
@@ -81,10 +79,3 @@ class Node:
         used = error.nonzero()[0]
         squares = error[used] @ self.gram[used[:, None], used] @ error[used]
         return max(squares / max(self.moments.rows, 1), 0.0)
-
-
-def check_rule(threshold: Any, level: Any) -> None:
-    if threshold is not None and not (isinstance(threshold, Real) and float(threshold) >= 0):
-        raise ValueError(f"threshold must be a number of at least 0, or None, not {threshold!r}")
-    if not (isinstance(level, Real) and 0 < float(level) < 1):
-        raise ValueError(f"level must lie between 0 and 1, not {level!r}")
