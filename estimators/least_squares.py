@@ -4,8 +4,8 @@ import numpy as np
 from scipy.linalg.lapack import dpotrf, dtrtri
 
 RIDGES = (1e-12, 1e-9, 1e-6, 1e-3, 1.0)
-EXACT = 1e-12
-"""A mean squared error under this share of the target's variance is rounding, and counts as this much."""
+EXACT = 1e-10
+"""A mean squared error under this share of the target's variance is lost in the ridge: an exact fit."""
 
 
 def ridge_cholesky(gram: np.ndarray) -> np.ndarray:

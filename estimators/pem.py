@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from .armax.search import Family, best_order
-from .arx import HIGHEST_ORDER, order_criteria
+from .armax.search import Family
+from .arx import HIGHEST_ORDER
 from .base import Estimator
 from .linalg import one_blas_thread
 from .model import Model
 from .problem import Problem
 from .records import Data, Signal, read_records
-from .signals import Signals
+from .signals import Part, Signals
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,8 +22,8 @@ class _Search:
     orders: Sequence[int] | None = None
     """The orders to compare, all of which are fitted. By default 1 to 30, as far as the data allow."""
     patience: int | None = 6
-    """The default search ends this many orders after its best, but not before the order that AIC gives
-    to plain ARX, which sees long dead times. `None` fits every order."""
+    """The default search ends this many orders after its best: see `Family.shortened_search`. `None` fits
+    every order that has fewer parameters than rows."""
     steps: int = 20
     """The most Gauss-Newton steps in one fit."""
     tolerance: float = 1e-4
@@ -46,16 +46,14 @@ class _Search:
         problem = family.problem
         highest = problem.signals.choose_lags(self.orders[-1] if self.orders else lags, HIGHEST_ORDER)
         orders = self.orders or range(1, highest + 1)
-        if len(orders) > 1 and criterion == family.validation:
-            orders = family.possible(orders, "train")
-        else:
-            orders = family.possible(orders, "all")
+        part: Part = "train" if len(orders) > 1 and criterion == family.validation else "all"
+        orders = family.possible(orders, part)
         if len(orders) == 1:
             order = orders[0]
         elif self.orders or self.patience is None:
             order = min(orders, key=criterion)
         else:
-            order = best_order(criterion, orders, order_criteria(problem, highest).argmin(), self.patience)
+            order = family.shortened_search(criterion, orders, self.patience)
         return family.model(order, type(self).__name__)
 
 

@@ -6,7 +6,7 @@ from itertools import takewhile
 
 import numpy as np
 
-from ..arx import live_taps
+from ..arx import live_taps, order_criteria
 from ..least_squares import EXACT, group_f, ridge_cholesky
 from ..model import Model
 from ..problem import Problem
@@ -37,6 +37,23 @@ class Family:
                 f"so {needed} rows without gaps are needed"
             )
         return list(takewhile(lambda order: self.size(order) < len(rows(order, part)), orders))
+
+    def shortened_search(self, criterion: Callable[[int], float], orders: list[int], patience: int) -> int:
+        """Go up the orders, and give up `patience` orders after the best so far.
+
+        The search goes at least to the order that AIC gives to plain ARX, which sees a long dead time. It
+        never goes past half as many parameters as rows, where AIC and BIC begin to reward interpolation.
+        """
+        reach = order_criteria(self.problem, orders[-1]).argmin()
+        best, least = orders[0], criterion(orders[0])
+        for order in orders[1:]:
+            if order > max(reach, best + patience) or 2 * self.size(order) > len(
+                self.problem.signals.rows(order)
+            ):
+                break
+            if (value := criterion(order)) < least:
+                best, least = order, value
+        return best
 
     def fit(self, order: int, part: Part = "all") -> Fit:
         problem = self.problem
@@ -89,14 +106,3 @@ class Family:
         problem, signals = self.problem, self.problem.signals
         rows = signals.rows(order, part)
         return Predictor(signals.values, rows, problem.sources, problem.target, problem.direct, order)
-
-
-def best_order(criterion: Callable[[int], float], orders: Sequence[int], reach: int, patience: int) -> int:
-    """The order with the least criterion. Past `reach`, give up `patience` orders after the best so far."""
-    best, least = 0, np.inf
-    for order in orders:
-        if order > max(reach, best + patience):
-            break
-        if (value := criterion(order)) < least or not best:
-            best, least = order, value
-    return best

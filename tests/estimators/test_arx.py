@@ -52,3 +52,11 @@ def test_copies_share_their_response():
     with pytest.warns(DataWarning):
         responses = ARX().fit(np.column_stack([3 * data[:, 0], data])).impulse_responses
     assert 3 * responses[0, 3] + responses[1, 3] == pytest.approx(0.8, abs=0.03)
+
+
+def test_an_exact_fit_takes_the_lowest_order_that_gives_it():
+    u = np.random.default_rng(0).standard_normal(300)
+    data = np.column_stack([u, np.append(0, u[:-1])])
+    model = ARX().fit(data)
+    assert model.details["order"] == 2  # the second lag cancels the offset that centring leaves
+    assert model.predict(data)[2:] == pytest.approx(data[2:, 1], abs=1e-7)

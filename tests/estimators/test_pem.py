@@ -180,3 +180,9 @@ def test_bad_settings_are_refused_by_name(settings):
 def test_an_oracle_without_its_truth_says_what_it_needs():
     with pytest.raises(ValueError, match="true links"):
         OraclePEM().fit_with_truth(record(), -1, SimpleNamespace(support=None, test=None, warmup=0))
+
+
+def test_the_default_search_does_not_interpolate_a_short_record():
+    data = np.column_stack([np.random.default_rng(1).standard_normal((92, 8)), record(92)])
+    assert PEM(criterion="aic", patience=None).fit(data).details["order"] == 7  # 84 parameters, 85 rows
+    assert PEM(criterion="aic").fit(data).details["order"] <= 3
