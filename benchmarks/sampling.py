@@ -33,7 +33,10 @@ class _Region(ctypes.Structure):
 
 
 def shares_of_time(work: Callable[[], object]) -> dict[str, float]:
-    """The share of the ticks in each place, largest first. All of `work`'s code must be loaded already."""
+    """The share of the ticks in each place, largest first. All of `work`'s code must be loaded already.
+
+    Call it once in a process: glibc frees its regions twice, and aborts, if `sprofil` is started again.
+    """
     places, regions = [], []
     for line in Path("/proc/self/maps").read_text().splitlines():
         addresses, permissions, _, _, _, *path = line.split(maxsplit=5)

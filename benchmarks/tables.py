@@ -38,7 +38,7 @@ def _ratio(row: dict[str, Any]) -> list[str]:
     wanted = _verdict(f"{row['target']:g}", ratio >= row["target"]) if row["target"] else ""
     quality = f"{row['quality']}: {_number(row['ours_quality'])}, {_number(row['peer_quality'])}"
     times = map(_number, (row["ours_seconds"], row["peer_seconds"], ratio))
-    return [row["case"], row["peer"], *times, wanted, quality]
+    return [row["case"], row["peer"], *times, wanted, quality if row["quality"] else ""]
 
 
 def _verdict(goal: str, met: bool) -> str:

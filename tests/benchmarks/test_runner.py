@@ -1,5 +1,6 @@
 import pkgutil
 import sys
+import time
 from inspect import signature
 
 import numpy as np
@@ -42,8 +43,14 @@ def test_a_case_past_its_limit_is_stopped_with_its_children(tmp_path):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs glibc")
-def test_sampling_tells_blas_from_the_interpreter():
-    square = np.ones((1000, 1000))
+def test_sampling_finds_the_share_of_time_in_blas():
+    square = np.ones((600, 600))
+
+    def work():
+        for seconds, step in [(0.9, lambda: square @ square), (0.3, lambda: sum(range(100_000)))]:
+            end = time.process_time() + seconds
+            while time.process_time() < end:
+                step()
+
     with threadpool_limits(1):
-        assert shares_of_time(lambda: [square @ square for _ in range(8)])[BLAS] > 0.75
-        assert shares_of_time(lambda: sum(i * i for i in range(3_000_000)))[BLAS] < 0.1
+        assert shares_of_time(work)[BLAS] == pytest.approx(0.75, abs=0.12)
