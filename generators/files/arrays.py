@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from generators.files.cells import parse_cells
-from generators.files.memory import BYTES_PER_NUMBER, require_memory
+from generators.files.memory import BYTES_PER_NUMBER, require_memory, unpacked_size
 from generators.files.options import Options
 from generators.files.table import Column, Table, listing, split_keys
 
@@ -22,8 +22,8 @@ MATLAB_NUMBERS = ("double", "single", "logical", "int", "uint")
 
 
 def read_arrays(path: Path, options: Options) -> Table:
-    variables = _load_matlab(path) if path.suffix.lower() == ".mat" else _load_numpy(path)
-    variables = {name: np.squeeze(array) for name, array in variables.items()}
+    load = {".mat": _load_matlab, ".npy": _load_npy, ".npz": _load_npz}[path.suffix.lower()]
+    variables = {name: np.squeeze(array) for name, array in load(path).items()}
     chosen = _choose(variables, options)
     columns = [
         column
@@ -34,7 +34,7 @@ def read_arrays(path: Path, options: Options) -> Table:
         raise ValueError(
             f"its variables differ in length: {_shapes(variables, chosen)}. Choose with --variable."
         )
-    notes = [f"read {_shapes(variables, chosen)}."] if "" not in variables else []
+    notes = [f"used {_shapes(variables, chosen)}."] if "" not in variables else []
     unused = [name for name in variables if name not in chosen]
     for name in list(unused):
         if (
@@ -50,35 +50,32 @@ def read_arrays(path: Path, options: Options) -> Table:
     return Table(columns, np.arange(len(columns[0].numbers)) + 1, notes, sample_time=_sample_time(variables))
 
 
-def _load_numpy(path: Path) -> Variables:
+def _load_npy(path: Path) -> Variables:
     try:
-        # An array is mapped, not read, so its size is known before it takes any memory.
-        loaded = (
-            np.lib.npyio.NpzFile(path) if zipfile.is_zipfile(path) else np.lib.format.open_memmap(path, "r")
-        )
-    except (ValueError, EOFError, zipfile.BadZipFile) as error:
-        raise _not_plain_arrays() from error
-    if isinstance(loaded, np.ndarray):
-        _require_memory(loaded.size * len(loaded.dtype.names or [None]))
-        return {"": np.asarray(loaded)}
-    with loaded:
-        _require_memory(sum(member.file_size for member in loaded.zip.infolist()) // 8)
-        variables = {}
-        for name in loaded.files:
-            try:
-                variables[name] = np.asarray(loaded[name])
-            except ValueError:  # pickled objects stay unread, and are listed as left out
-                variables[name] = np.array(None)
-            except (zipfile.BadZipFile, zlib.error) as error:
-                raise _not_plain_arrays() from error
-        return variables
+        # Mapped, not read, so that its size is known before it takes any memory.
+        array = np.lib.format.open_memmap(path, "r")
+    except (ValueError, EOFError) as error:
+        raise ValueError(
+            "is damaged, or holds pickled objects, which are never loaded because they can run code. "
+            "Save plain numbers: numpy.save(path, array.astype(float))."
+        ) from error
+    _require_memory(array.size * len(array.dtype.names or [None]))
+    return {"": np.asarray(array)}
 
 
-def _not_plain_arrays() -> ValueError:
-    return ValueError(
-        "is damaged, or holds pickled objects, which are never loaded because they can run code. "
-        "Save plain numbers: numpy.save(path, array.astype(float))."
-    )
+def _load_npz(path: Path) -> Variables:
+    variables = {}
+    try:
+        _require_memory(unpacked_size(path) // 8)
+        with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
+            for name in archive.files:
+                try:
+                    variables[name] = np.asarray(archive[name])
+                except ValueError:  # pickled objects stay unread, and are listed as left out
+                    variables[name] = np.array(None)
+    except (zipfile.BadZipFile, zlib.error) as error:
+        raise ValueError(f"cannot be opened as a NumPy archive: {error}") from error
+    return variables
 
 
 def _load_matlab(path: Path) -> Variables:

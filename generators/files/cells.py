@@ -90,6 +90,10 @@ def parse_cells(cells: pd.Series, decimal: str, missing: Sequence[str]) -> Colum
     """Sort a column's cells, which may be strings or numbers already, into numbers and words."""
     if cells.dtype.kind in "fiu":
         return Column(cells.to_numpy(dtype=float))
+    if all(isinstance(cell, str) and ":" in cell for cell in cells.tolist()):  # times, a shortcut
+        return Column(
+            np.full(len(cells), np.nan), pd.Series([cell.strip() for cell in cells.tolist()], dtype=object)
+        )
     codes, distinct = pd.factorize(cells.to_numpy(dtype=object))
     plain = distinct if decimal == "." else [_swap_marks(cell) for cell in distinct]
     numbers = np.append(pd.to_numeric(np.asarray(plain, dtype=object), errors="coerce"), np.nan)
@@ -98,7 +102,7 @@ def parse_cells(cells: pd.Series, decimal: str, missing: Sequence[str]) -> Colum
         cell = str(distinct[code]).strip()
         if is_missing(cell) or cell in missing:
             continue
-        if ":" in cell or (number := to_number(cell, decimal)) is None:  # the first test is for speed
+        if (number := to_number(cell, decimal)) is None:
             words[code] = cell
         else:
             numbers[code] = number
@@ -116,10 +120,11 @@ def join_parts(parts: Sequence[Column], header: str, decimal: str) -> Column:
         part.words.set_axis(part.words.index + start) for part, start in zip(parts, starts, strict=False)
     ]
     column = Column(np.concatenate([part.numbers for part in parts]), pd.concat(words), header)
-    if len(column.words) and not column.number_count:
-        numbers = column.words.map(_spelt_numbers(column.words, decimal)).astype(float)
-        column.numbers[numbers.index] = numbers
-        column.words = column.words[numbers.isna()]
+    if len(column.words) and not column.number_count and (spelt := _spelt_numbers(column.words, decimal)):
+        numbers = column.words.map(spelt).astype(float)
+        if numbers.notna().mean() >= 0.75:
+            column.numbers[numbers.index] = numbers
+            column.words = column.words[numbers.isna()]
     return column
 
 

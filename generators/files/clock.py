@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass, replace
-from enum import IntEnum
 
 import numpy as np
 import pandas as pd
@@ -16,41 +15,12 @@ from generators.files.dates import (
     localize,
     parse_stamps,
 )
+from generators.files.kinds import Kind, name_and_unit, numeric_kind
 from generators.files.options import Options
 from generators.files.table import Column, Table, quoted
 
-UNIT_SPELLINGS = {
-    "s": "s sec secs second seconds sekunden",
-    "ms": "ms msec millis milliseconds",
-    "us": "us µs μs micros microseconds",
-    "ns": "ns nanoseconds",
-    "min": "min mins minute minutes",
-    "h": "h hr hrs hour hours",
-    "day": "d day days",
-    "week": "week weeks",
-    "month": "month months",
-    "year": "yr year years",
-}
-UNITS = {spelling: unit for unit, spellings in UNIT_SPELLINGS.items() for spelling in spellings.split()}
-TIME_NAME = re.compile(r"(date ?)?time( ?stamp)?|date|datum|zeit(stempel)?|temps|tiempo|tempo|tijd|fecha")
-TIME_HINT = re.compile(
-    r".*(time|date|zeit|stamp|elapsed|epoch|clock|unix).*|t|ts|tid|tout|utc|jahr|时间|時間|время"
-    r"|sec(ond)?s?|ms|millis|min(ute)?s|minute|h(ou)?rs?|days?|weeks?|months?|years?"
-)
-COUNTER_NAME = re.compile(
-    r"(row|sample|scan|record|frame|obs|line)?( ?(id|no|nr|num|number|index|idx|#))?"
-    r"|[ikn]|count(er)?|step|seq|tick|iter(ation)?|observation|samples|unnamed \d+"
-)
+PACKED_DATES = {6: "%Y%m", 8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
 CALENDAR = ("year", "month", "day", "hour", "minute", "second")
-
-
-class Kind(IntEnum):
-    """In order of trust."""
-
-    DATES = 0
-    NAMED = 1
-    GUESSED = 2
-    COUNTER = 3
 
 
 @dataclass
@@ -73,7 +43,7 @@ def find_clocks(table: Table, candidates: list[Column]) -> list[Clock]:
     filled = [column for column in table.columns if column.number_count or len(column.words)]
     for column in candidates:
         if column not in used and column.number_count > len(column.words):
-            kind = _numeric_kind(column, first=column is filled[0], has_header=table.has_header)
+            kind = numeric_kind(column, first=column is filled[0], has_header=table.has_header)
             if kind is not None and (len(filled) > 1 or kind is Kind.NAMED):
                 clocks.append(Clock([column], kind))
     return sorted(clocks, key=lambda clock: (clock.kind is Kind.COUNTER, _stalls(clock), clock.kind))
@@ -86,7 +56,8 @@ def read_clock(table: Table, clock: Clock, options: Options) -> Clock:
     if len(column.words) > column.number_count:
         cells = column.words
         for other in clock.columns[1:]:
-            cells = (cells.str.removesuffix(" 00:00:00") + " " + other.words).dropna()
+            hours = pd.Series(other.numbers).dropna().map("{:.0f}:00".format).astype(object)
+            cells = (cells.str.removesuffix(" 00:00:00") + " " + pd.concat([other.words, hours])).dropna()
     else:
         cells = pd.Series(column.numbers).drop(column.words.index).dropna()
     if column.number_count and len(column.words):
@@ -112,19 +83,6 @@ def read_clock(table: Table, clock: Clock, options: Options) -> Clock:
     return replace(clock, stamps=replace(stamps, seconds=seconds), unit="s" if in_seconds else unit)
 
 
-def _words(header: str) -> list[str]:
-    return re.findall(r"[^\W_]+|#", header.lower())
-
-
-def _name_and_unit(header: str) -> tuple[str, str | None]:
-    """'Time [ms]' as ('time', 'ms')."""
-    words = _words(header)
-    unit = UNITS.get(words[-1]) if words else None
-    if len(words) > 1 and (unit or words[-1] in ("utc", "local")):
-        return " ".join(words[:-1]), unit
-    return " ".join(words), unit
-
-
 def _date_clocks(table: Table, candidates: list[Column]) -> list[Clock]:
     """Columns of dates or times. A date is put together with a time of day, and that with its AM or PM."""
     dates, times, clocks = [], [], []
@@ -138,6 +96,8 @@ def _date_clocks(table: Table, candidates: list[Column]) -> list[Clock]:
                 clocks.append(Clock([column], Kind.DATES))
             else:
                 dates.append([column])
+    if dates and _stalls(Clock(dates[0], Kind.DATES)):
+        times += [[c] for c in candidates if c.header.lower() in ("hour", "hr", "stunde") and c.number_count]
     if dates and times:
         clocks.append(Clock(dates.pop(0) + times.pop(0), Kind.DATES))
     return clocks + [Clock(columns, Kind.DATES) for columns in dates + times]
@@ -168,67 +128,22 @@ def _from_numbers(numbers: np.ndarray, header: str) -> tuple[Stamps, str | None]
     """Plain numbers, or the dates that they encode: 20240131, spreadsheet days, Unix time."""
     if np.isinf(numbers).any():
         raise UnreadableStamp(int(np.argmax(np.isinf(numbers))), "is not a time")
-    name, unit = _name_and_unit(header)
+    name, unit = name_and_unit(header)
     low, high = numbers.min(), numbers.max()
     whole = not (numbers % 1).any()
-    if (
-        unit in (None, "day", "month")
-        and whole
-        and (180001 <= low <= high < 220000 or 18e6 < low <= high < 22e6)
-    ):
-        try:
-            return parse_stamps([str(int(number)) for number in numbers], None), None
-        except UnreadableStamp:
-            pass  # large numbers that only resemble dates
-    if (
-        unit is None
-        and re.search("date|datum" if whole else "date|datum|stamp", name)
-        and 10_000 < low <= high < 80_000
-    ):
+    spelling = PACKED_DATES.get(len(digits := f"{low:.0f}"))
+    if unit in (None, "day", "month") and whole and spelling and digits[:2] in ("18", "19", "20"):
+        times = pd.to_datetime(numbers.astype(np.int64).astype(str), format=spelling, errors="coerce")
+        if not times.hasnans:
+            return from_datetimes(times), None
+    named_date = re.search("date|datum" if whole else "date|datum|stamp", name)
+    if unit is None and named_date and 10_000 < low <= high < 80_000:
         return Stamps(np.round((numbers - low // 1) * DAY, 3), (low // 1 - 25569) * DAY), None
     for epoch_unit, per_second in (("s", 1), ("ms", 1e3), ("us", 1e6), ("ns", 1e9)):
         if unit in (None, epoch_unit) and 9e8 < low / per_second <= high / per_second < 4e9:
             origin = low / per_second // DAY * DAY
             return Stamps((numbers - origin * per_second) / per_second, origin, utc=True), None
     return Stamps(numbers), unit
-
-
-def _numeric_kind(column: Column, first: bool, has_header: bool) -> Kind | None:
-    """A name alone makes time only if it can mean nothing else. A ramp by another name is a signal."""
-    name, _ = _name_and_unit(column.header)
-    if TIME_NAME.fullmatch(name):
-        return Kind.NAMED
-    numbers = column.numbers[np.isfinite(column.numbers)]
-    if len(numbers) < 3:
-        return None
-    steps = np.diff(numbers)
-    step = np.median(steps)
-    even = np.abs(steps - step) < 0.1 * abs(step)
-    never_falls = steps.min() >= 0 and np.mean(steps > 0) > 0.05
-    advances = never_falls or max(np.mean(steps > 0), np.mean(steps < 0)) >= 0.8
-    counts = abs(step) == 1 and np.mean(even) >= 0.8 and not (numbers % 1).any()
-    if column.header == "T":  # as often a temperature
-        return Kind.GUESSED if np.mean(even) >= 0.8 and numbers.min() <= step else None
-    if TIME_HINT.fullmatch(name):
-        plainly_time = first or name in ("t", "ts") or np.mean(even) >= 0.5
-        return Kind.GUESSED if (advances and plainly_time) or _shuffled_ramp(numbers) else None
-    if has_header and COUNTER_NAME.fullmatch(name):
-        unnamed_index = first and not column.header
-        if counts or _shuffled_ramp(numbers) or (unnamed_index and advances):
-            return Kind.COUNTER
-        return Kind.COUNTER if first and steps.min() > 0 and not (numbers % 1).any() else None
-    if has_header:
-        return Kind.COUNTER if counts and (first or (even.all() and numbers.min() in (0, 1))) else None
-    if first and (np.mean(even) >= 0.8 or _shuffled_ramp(numbers) or (len(steps) >= 20 and steps.min() > 0)):
-        return Kind.COUNTER if counts else Kind.GUESSED
-    if np.all(np.abs(steps - step) < 1e-3 * step):
-        return Kind.COUNTER if counts else Kind.GUESSED
-    return None
-
-
-def _shuffled_ramp(numbers: np.ndarray) -> bool:
-    steps = np.diff(np.sort(numbers))
-    return len(steps) >= 10 and steps.min() > 0 and np.mean(steps < 1.01 * steps.min()) >= 0.9
 
 
 def _stalls(clock: Clock) -> bool:

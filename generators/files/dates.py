@@ -2,7 +2,9 @@
 
 import datetime
 import re
+import sys
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -22,7 +24,7 @@ TIME = re.compile(
     r" ?(Z|UTC|GMT|[A-Z]{2,3}[TZ])? ?(?:([+-])(\d\d?):?(\d\d)?)?"
 )
 DAYS = re.compile(r"(\d+) days?")
-ISO = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]00:?00)?")
+ISO = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]00:?00)?|(19|20)\d{6}[T ]\d{6}Z?")
 
 
 class UnreadableStamp(ValueError):
@@ -44,18 +46,14 @@ class Stamps:
 def is_stamp(cell: str) -> bool:
     """Whether a cell is spelt like a date, a time or both."""
     date, seconds, _ = _split(cell.strip())
-    return bool(DATE.fullmatch(date)) or (
-        seconds is not None and (not date or (date.isdigit() and len(date) == 8))
-    )
+    timed = seconds is not None and bool(re.fullmatch(r"(\d{8})?", date))
+    return timed or bool(DATE.fullmatch(date) or ISO.fullmatch(date))
 
 
 def parse_stamps(cells: list[str], order: str | None) -> Stamps:
     if ISO.fullmatch(cells[0]) and (stamps := _parse_iso(cells)):
         return stamps
-    dates, seconds, offsets = np.empty(len(cells), dtype=object), np.zeros(len(cells)), np.zeros(len(cells))
-    for place, cell in enumerate(cells):
-        dates[place], time, offset = _split(cell)
-        seconds[place], offsets[place] = time or 0.0, np.nan if offset is None else offset
+    dates, seconds, offsets = _split_all(cells)
     codes, distinct = pd.factorize(dates)
     if distinct[0] == "":
         if len(distinct) > 1:
@@ -102,6 +100,21 @@ def _parse_iso(cells: list[str]) -> Stamps | None:
     except ValueError:
         return None
     return from_datetimes(times) if isinstance(times, pd.DatetimeIndex) else None
+
+
+def _split_all(cells: list[str]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """`_split` for a column, with NaN for no offset. Times of day recur, so each is worked out once."""
+    split_time = lru_cache(maxsize=2**17)(_split)
+    dates, seconds, offsets = [], [], []
+    for cell in cells:
+        date, _, rest = cell.partition(" ")
+        more, time, offset = split_time(rest)
+        if more or time is None or ":" in date:
+            date, time, offset = _split(cell)
+        dates.append(sys.intern(date.rstrip(",")))
+        seconds.append(time or 0.0)
+        offsets.append(offset)
+    return np.array(dates, dtype=object), np.array(seconds), np.array(offsets, dtype=float)
 
 
 def _split(cell: str) -> tuple[str, float | None, float | None]:
@@ -168,8 +181,8 @@ def _uneven_steps(days: np.ndarray) -> tuple[int, bool]:
 
 def _days(date: str, order: str) -> float:
     """Days since 1970, or NaN. A four-digit year and a month's name are what they are in any order."""
-    if date.isdigit() and len(date) in (6, 8):
-        date = f"{date[:4]}-{date[4:6]}-{date[6:] or 1}"
+    if date.isdigit() and len(date) == 8:
+        date = f"{date[:4]}-{date[4:6]}-{date[6:]}"
     if not DATE.fullmatch(date):
         return np.nan
     numbers = re.findall(r"\d+", date)

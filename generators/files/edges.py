@@ -8,8 +8,8 @@ import numpy as np
 
 from generators.files.cells import to_number
 from generators.files.layout import Row
+from generators.files.lines import numbered_lines, open_text, split
 from generators.files.table import clean_name, listing
-from generators.files.text import numbered_lines, open_text, split
 
 SOURCE_NAMES = {"source", "cause", "from", "regulator", "parent", "input"}
 TARGET_NAMES = {"target", "effect", "to", "child", "output"}

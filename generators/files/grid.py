@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from generators.files.clock import Kind
 from generators.files.dates import DAY, to_datetimes
+from generators.files.kinds import Kind
 from generators.files.log import Log
 from generators.files.table import counted
 
@@ -38,10 +38,10 @@ def find_grid(log: Log) -> Grid:
     skipped[1:][within] = np.where(single, 0, np.clip(np.round(steps / step) - 1, 1, 2**40))
     if (wander := np.abs(steps[single] / step - 1).max()) > CLOCK_WANDER:
         log.notes.append(f"steps of time differ by up to {wander:.0%}, but keep to an even grid.")
-    if gaps := np.count_nonzero(skipped):
+    if gaps := int(np.count_nonzero(skipped)):
         first, missing = log.rows[np.argmax(skipped > 0)], counted(int(skipped.sum()), "sample")
         log.notes.append(f"time has {counted(gaps, 'gap')} ({missing}), the first before row {first}.")
-    if log.clock.kind is Kind.COUNTER and step == 1 and unit is None:
+    if log.clock.kind is Kind.COUNTER:
         return Grid(skipped, log.sample_time, "s" if log.sample_time else None)
     if log.clock.stamps and log.clock.stamps.origin is not None and unit == "s":
         unit = next((name for name in ("day", "h", "min") if step % SECONDS[name] == 0), "s")

@@ -32,6 +32,8 @@ class Layout:
     """Those that mostly hold numbers or dates."""
     sample: list[str]
     """A typical row."""
+    counted: bool
+    """Whether the first column holds rising whole numbers."""
     first_row: int = 0
     names: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
@@ -122,7 +124,8 @@ def _profile(head: Sequence[Row]) -> Layout:
             values.append(place)
     if not values:
         raise ValueError("holds no rows of numbers.")
-    return Layout(len(rows[0]), values, rows[0])
+    counter = [int(cells[0]) for cells in rows if cells[0].isdecimal()]
+    return Layout(len(rows[0]), values, rows[0], len(counter) == len(rows) and counter == sorted(counter))
 
 
 def _find_header(head: Sequence[Row], layout: Layout, spaced: bool) -> tuple[Row | None, int]:
@@ -139,12 +142,16 @@ def _find_header(head: Sequence[Row], layout: Layout, spaced: bool) -> tuple[Row
     block = labels[-1:]
     while block and block[0] - 1 in labels and head[block[0] - 1][0] == head[block[0]][0] - 1:
         block.insert(0, block[0] - 1)
-    # Of names, units and group titles, the names differ most from each other.
     rows = [head[i] for i in reversed(block)]
-    header = max(rows, key=lambda row: (not _is_units(row[1]), len(set(row[1]) - {""})), default=None)
+    header = max(rows, key=lambda row: _likeness_to_names(row[1]), default=None)
     if header and all(_is_units(cells) for _, cells in rows):
         header = rows[-1]
     return header, head[start][0]
+
+
+def _likeness_to_names(cells: list[str]) -> tuple[bool, bool, int]:
+    """Names are not units, seldom numbers, and differ more from each other than the titles of groups do."""
+    return not _is_units(cells), not any(map(is_value, cells)), len(set(cells) - {""})
 
 
 def _is_data(cells: list[str], layout: Layout) -> bool:
@@ -154,7 +161,7 @@ def _is_data(cells: list[str], layout: Layout) -> bool:
 
 def _is_flawed_data(cells: list[str], layout: Layout) -> bool:
     values, words = layout.count(cells)
-    if set(cells) == {"-"}:  # no units
+    if set("".join(cells)) == {"-"}:  # a rule, or no units
         return False
     if not layout.fits(cells):
         return values > 1 and not words and len(cells) > layout.width / 2
@@ -189,7 +196,7 @@ def _numbers_the_columns(rows: Sequence[Row], layout: Layout) -> bool:
 
 
 def _is_units(cells: list[str]) -> bool:
-    return sum(bool(UNIT.fullmatch(cell)) for cell in cells) >= 0.6 * len(cells)
+    return sum(bool(UNIT.fullmatch(cell)) for cell in cells) >= 0.5 * len(cells)
 
 
 def _covers(names: list[str], layout: Layout) -> bool:
@@ -207,10 +214,11 @@ def _names(cells: list[str], layout: Layout, spaced: bool) -> list[str]:
         for place in range(len(names) - 1, 0, -1):
             if len(names) > layout.width and names[place].startswith(("(", "[")):
                 names[place - 1 : place + 1] = [" ".join(names[place - 1 : place + 1])]
-    if len(names) == layout.width - 1 and names and not _covers(names, layout):
+    if 0 < layout.width - len(names) <= 2 and not _covers(names, layout):
         first, second = layout.sample[:2]
-        if is_stamp(first) and is_stamp(second):  # one name for a date and its time
-            names.insert(1, "")
-        elif first.isdigit() or is_stamp(first) or not is_value(first):  # row names, as R writes them
-            names.insert(0, "")
+        if is_stamp(first) and is_stamp(second):  # one name, or none, for a date and its time
+            named = len(names) == layout.width - 1
+            names[:named] = [names[0] if named else "", ""]
+        elif len(names) == layout.width - 1 and (layout.counted or is_stamp(first) or not is_value(first)):
+            names.insert(0, "")  # row names, as R writes them
     return names

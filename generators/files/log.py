@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from generators.files.cells import to_number
-from generators.files.clock import Clock, Kind, find_clocks, read_clock
+from generators.files.clock import Clock, find_clocks, read_clock
+from generators.files.kinds import TIME_NAME, Kind
 from generators.files.options import Key, Options
 from generators.files.table import Column, Table, counted, listing, quoted
 
@@ -52,10 +53,7 @@ def make_log(table: Table, options: Options) -> Log:
     clocks = [c for c in clocks if c.kind <= Kind.NAMED or c.columns[0] not in asked]
     clock = _choose_clock(table, clocks, options)
     roles = dict.fromkeys(excluded, "excluded")
-    roles |= {column: "time or a row counter" for each in clocks for column in each.columns}
-    if options.time is not None and clock:
-        roles = {c: role for c, role in roles.items() if c.header or c in excluded}
-        roles |= dict.fromkeys(clock.columns, "time or a row counter")
+    roles |= {column: "time or a row counter" for each in [*clocks, clock] if each for column in each.columns}
     label = label or _find_label([c for c in table.columns if c not in roles and c not in asked], clock)
     if label:
         roles[label] = "labels of records"
@@ -94,7 +92,19 @@ def _choose_clock(table: Table, clocks: list[Clock], options: Options) -> Clock 
         return None
     if column := _one_column(table, options.time, "--time"):
         clocks = [clock for clock in clocks if column in clock.columns] or [Clock([column], Kind.NAMED)]
-    return read_clock(table, clocks[0], options) if clocks else None
+    if not clocks:
+        for column in table.columns:
+            if TIME_NAME.fullmatch(column.header.lower()) and len(column.words):
+                table.notes.append(
+                    f"{quoted(column.words.iloc[0])} in '{column.name}' does not time the rows, so order "
+                    "and gaps were not checked. Times are best saved like 2024-01-31 12:00:00."
+                )
+        return None
+    clock = read_clock(table, clocks[0], options)
+    # The same date in every row is a label, and says nothing of the sampling.
+    if options.time is None and clock.stamps and np.ptp(clock.stamps.seconds) == 0:
+        return _choose_clock(table, clocks[1:], options)
+    return clock
 
 
 def _find_label(columns: list[Column], clock: Clock | None) -> Column | None:
@@ -172,8 +182,8 @@ def _unreadable(table: Table, column: Column) -> str:
     others = f" (nor are {len(column.words) - 1:,} more in this column)" if len(column.words) > 1 else ""
     if any(to_number(word, mark) is not None for mark in ".,"):
         fix = "Its decimal mark is not that of the rows above: correct it, or pass --decimal."
-    elif place == 0 and not table.has_header:
-        fix = f"Correct it, or if this row holds the names, pass --header-row {table.rows[0]}."
+    elif place < 5 and not table.has_header:
+        fix = f"Correct it, or if this row holds the names, pass --header-row {table.rows[place]}."
     else:
         fix = "Correct it, make it a gap with --missing, or leave the column out with --exclude."
     return f"{table.cell(place, column)}: {quoted(word)} is not a number{others}. {fix}"
@@ -195,12 +205,10 @@ def _records(table: Table, label: Column | None, options: Options, timed: bool) 
     starts = np.searchsorted(table.rows, table.breaks)
     after_blank = np.flatnonzero(np.diff(table.rows) > 1) + 1
     lengths = np.diff(np.r_[0, after_blank, count])
-    # One stray empty line means nothing; several, or one in the very middle, separate records.
-    if (
-        len(after_blank)
-        and np.median(lengths) >= 2 * SHORTEST_RECORD
-        and (len(lengths) > 2 or not np.ptp(lengths))
-    ):
+    # A stray empty line means nothing; several, or one in the very middle, separate records.
+    deliberate = np.median(lengths) >= 2 * SHORTEST_RECORD and (len(lengths) > 2 or not np.ptp(lengths))
+    missing_value = len(table.columns) == 1 and np.median(lengths) > 1
+    if len(after_blank) and (deliberate or missing_value):
         starts = np.union1d(starts, after_blank)
         table.notes.append("empty rows separate records.")
     elif stray := len(np.setdiff1d(after_blank, starts)):

@@ -1,5 +1,6 @@
 """Refuse, before reading it, a file that cannot fit."""
 
+import zipfile
 from pathlib import Path
 
 import psutil
@@ -18,6 +19,13 @@ def free_memory() -> int:
     if psutil.LINUX and (addresses := process.rlimit(psutil.RLIMIT_AS)[0]) > 0:
         free = min(free, addresses - used.vms)
     return free
+
+
+def unpacked_size(path: Path) -> int:
+    if not zipfile.is_zipfile(path):
+        return path.stat().st_size
+    with zipfile.ZipFile(path) as archive:
+        return sum(member.file_size for member in archive.infolist())
 
 
 def require_memory(needed: float, content: str) -> None:

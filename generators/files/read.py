@@ -49,7 +49,7 @@ def read_signals(paths: PathLike | Sequence[PathLike], **keywords: Any) -> Recor
     notes = []
     if options.join and len(logs) > 1:
         notes = [f"{name}: {note}" for name, log in logs.items() for note in log.notes]
-        stems = [os.path.splitext(name)[0] for name in files]  # noqa: PTH122 (keeps the folder, if any)
+        stems = [name.removesuffix(path.suffix) for name, path in files.items()]
         logs = {"The joined files": join_logs(logs, stems)}
     records, grids = {}, {}
     for name, log in logs.items():

@@ -13,7 +13,7 @@ from python_calamine import CalamineError, CalamineWorkbook
 
 from generators.files.cells import decimal_marks, is_value, join_parts, parse_cells
 from generators.files.layout import FOOTER_ROWS, HEAD_ROWS, Row, find_layout, footer_length
-from generators.files.memory import require_memory
+from generators.files.memory import require_memory, unpacked_size
 from generators.files.options import Options
 from generators.files.table import Table, listing
 
@@ -25,13 +25,13 @@ LEAST_ROWS = 10  # a sheet with fewer rows of numbers holds settings or a summar
 
 def read_workbook(path: Path, options: Options) -> Table:
     try:
-        require_memory(BYTES_PER_STORED_BYTE * _unpacked_size(path), "its cells")
+        require_memory(BYTES_PER_STORED_BYTE * unpacked_size(path), "its cells")
         with path.open("rb") as file:
             name, rows = _choose_sheet(CalamineWorkbook.from_filelike(file), options)
     except (CalamineError, zipfile.BadZipFile) as error:
         raise ValueError(f"cannot be opened as a workbook: {error}") from error
     table = table_from_cells(rows, options)
-    table.notes.insert(0, f"read the sheet '{name}'.")
+    table.notes.insert(0, f"used the sheet '{name}'.")
     return table
 
 
@@ -58,13 +58,6 @@ def table_from_cells(rows: Sequence[Cells], options: Options, separator: str = "
     return Table(columns, np.array([number for number, _ in rows]), notes + layout.notes, breaks)
 
 
-def _unpacked_size(path: Path) -> int:
-    if not zipfile.is_zipfile(path):
-        return path.stat().st_size
-    with zipfile.ZipFile(path) as archive:
-        return sum(member.file_size for member in archive.infolist())
-
-
 def _choose_sheet(book: CalamineWorkbook, options: Options) -> tuple[str, list[Cells]]:
     names = book.sheet_names
     if options.sheet is not None:
@@ -74,7 +67,11 @@ def _choose_sheet(book: CalamineWorkbook, options: Options) -> tuple[str, list[C
             raise ValueError(f"has no sheet '{options.sheet}' (--sheet). Its sheets: {listing(names)}.")
         names = [known[str(options.sheet)]]
     sheets = {
-        name: list(enumerate(book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False), 1))
+        name: list(
+            enumerate(
+                book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False), 1
+            )
+        )
         for name in names
     }
     sizes = {name: _rows_with_values(rows, options.transpose) for name, rows in sheets.items()}

@@ -1,6 +1,5 @@
 """Delimited and space-separated text, read in blocks so that only the numbers stay in memory."""
 
-import csv
 import io
 import re
 from collections import deque
@@ -8,11 +7,10 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
 
-import charset_normalizer
 import numpy as np
 import pandas as pd
 
-from generators.files.cells import MISSING, decimal_marks, is_value, join_parts, parse_cells
+from generators.files.cells import MISSING, decimal_marks, join_parts, parse_cells
 from generators.files.layout import (
     FOOTER_ROWS,
     HEAD_ROWS,
@@ -23,18 +21,14 @@ from generators.files.layout import (
     skipped_note,
     typical_rows,
 )
+from generators.files.lines import SAMPLE_BYTES, Line, find_separator, numbered_lines, open_text, split
 from generators.files.memory import BYTES_PER_NUMBER, BYTES_PER_OBJECT, require_memory
 from generators.files.options import Options
 from generators.files.sheets import table_from_cells
 from generators.files.table import Column, Table, counted
 
-Line = tuple[int, str]
-
-SAMPLE_BYTES = 1 << 20
 BLOCK_CELLS = 500_000
-OPEN_QUOTE = re.compile(r'(?:^|[,;\t|]) ?"(?:[^"]|"")*$')
 COMMENT = re.compile(r"#(?![A-Z/0]{2,}\b)")  # not #N/A or #DIV/0!
-SEVERAL_NUMBERS = re.compile(r"[-+.,\deE]*\d(\s+[-+.,\deE]*\d)+")
 
 
 def read_text(path: Path, options: Options) -> Table:
@@ -49,82 +43,20 @@ def read_text(path: Path, options: Options) -> Table:
         if options.transpose:
             rows += [(number, split(line, separator)) for number, line in lines]
             return table_from_cells(rows, options, separator)
+        if separator == " ":
+            rows = _with_whole_names(head, rows)
         layout = find_layout(rows, options, spaced=separator == " ")
         return _Body(layout, rows, separator, options).read(chain(head, lines))
 
 
-def open_text(path: Path) -> io.TextIOWrapper:
-    with path.open("rb") as file:
-        raw = file.read(SAMPLE_BYTES)
-        while raw[-1:] >= b"\x80" and (more := file.read(2)):  # end the sample on a whole character
-            raw += more
-    match = charset_normalizer.from_bytes(raw, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-    if match is None:
-        raise ValueError("is not UTF-8, UTF-16 or Windows-1252 text, nor an Excel, NumPy or MATLAB file.")
-    return path.open(encoding=match.encoding, errors="replace")
-
-
-def numbered_lines(stream: Iterable[str]) -> Iterator[Line]:
-    """The lines that are not blank. A line break inside quotes does not end a line."""
-    lines = enumerate(stream, 1)
-    for number, line in lines:
-        line = line.lstrip("\ufeff").replace("\0", " ")  # pandas would end a cell at a NUL
-        if '"' in line and line.count('"') % 2 and OPEN_QUOTE.search(line):
-            for _, more in islice(lines, HEAD_ROWS):
-                line = f"{line.rstrip()} {more}"
-                if more.count('"') % 2:
-                    break
-            else:
-                raise ValueError(f"row {number} opens a quotation mark that is never closed.")
-        if not line.isspace():
-            yield number, line.rstrip("\n")
-
-
-def split(line: str, separator: str) -> list[str]:
-    if '"' not in line:
-        return line.split() if separator == " " else [cell.strip() for cell in line.split(separator)]
-    if separator == " ":
-        line = " ".join(line.split())
-    try:
-        return [cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True))]
-    except csv.Error as error:
-        raise ValueError(f"is not a table: {error}.") from error
-
-
-def find_separator(lines: list[str]) -> str:
-    """The first separator that cuts most lines into values. A comma may be a decimal mark, so it is last."""
-    if stated := re.fullmatch(r'"?sep=(.)"?', lines[0]):
-        return stated[1]
-    sample = [line[:2000] for line in lines[len(lines) // 3 :: 1 + len(lines) // 60]]
-    for separator in "\t;|,":
-        rows = [split(line, separator) for line in sample]
-        cut = [cells for cells in rows if len(cells) > 1 and any(map(is_value, cells))]
-        if separator != ";":
-            cut = [cells for cells in cut if not any(map(_runs_together, cells))]
-        lines_with_values = sum(any(map(is_value, re.split(r'[\s;|,"]+', line))) for line in sample)
-        if 2 * len(cut) > lines_with_values and not _misleads(separator, lines, sample):
-            return separator
-    # One column, whose cells may hold spaces, or several separated by spaces.
-    return ";" if all(len(line.split()) == 1 or not is_value(line.split()[-1]) for line in sample) else " "
-
-
-def _runs_together(cell: str) -> bool:
-    return (
-        " " in cell
-        and bool(SEVERAL_NUMBERS.fullmatch(cell))
-        and not re.fullmatch(r"\S+( \d{3})+[.,]\d+", cell)
-    )
-
-
-def _misleads(separator: str, lines: list[str], sample: list[str]) -> bool:
-    """Tabs that only line up the columns, or the decimal commas of a single column."""
-    if separator == "\t":
-        by_tab, by_space = (len(typical_rows([split(line, mark) for line in sample])) for mark in "\t ")
-        return by_space > by_tab
-    if separator == "," and all(re.fullmatch(r"-?\d+(,\d+)?([eE][-+]?\d+)?", line) for line in sample):
-        one_name = len(split(lines[0], ",")) == 1 and not is_value(lines[0])
-        return one_name or any(re.search(r",0\d|^-0,|,\d+[eE]", line) for line in sample)
-    return False
+def _with_whole_names(head: list[Line], rows: list[Row]) -> list[Row]:
+    """Names may hold single spaces where wider ones separate them."""
+    width = max(map(len, typical_rows([cells for _, cells in rows[:100]])), default=0)
+    wide = [re.split(r"\s{2,}|\t", line.strip()) for _, line in head]
+    return [
+        (number, names if len(cells) > width == len(names) else cells)
+        for (number, cells), names in zip(rows, wide, strict=True)
+    ]
 
 
 def _take_head(lines: Iterator[Line]) -> list[Line]:
@@ -208,13 +140,10 @@ class _Body:
                 self.interruptions.append((number, [line]))
 
     def _fits(self, line: str) -> bool:
-        if (
-            self.separator != " "
-            and '"' not in line
-            and line.count(self.separator) == len(self.layout.sample) - 1
-        ):
-            return True
-        return self.layout.fits(split(line, self.separator))
+        """Counting separators is a shortcut for the rows that are like most."""
+        unquoted = "".join(line.split('"')[::2]) if '"' in line else line
+        cells = len(unquoted.split()) if self.separator == " " else unquoted.count(self.separator) + 1
+        return cells == len(self.layout.sample) or self.layout.fits(split(line, self.separator))
 
     def _parse(self, lines: list[str]) -> list[Column]:
         places = range(self.layout.width)

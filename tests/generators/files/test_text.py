@@ -6,7 +6,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from generators.files import memory, read_signals, text
+from generators.files import lines, memory, read_signals, text
 
 U = [1234.5, -2.25, 3.125, 4.0, 0.5, -7.75]
 Y = [0.25, 1.5, 0.75, -0.125, 2.5, 1.25]
@@ -43,11 +43,14 @@ SPELLINGS = {
     "numbers in the titles": "Channels,2\nOperator,Ann\n" + PLAIN,
     "units row": "u,y\nkg/h,degC\n" + rows(),
     "dashes for units": "u,y\n-,-\n" + rows(),
+    "ruled header": "u  y\n---  ---\n" + rows("{u}  {y}"),
+    "logger header": "TOA5,CR1000,123\nstamp,u,y\nTS,m/s,degC\n" + rows("2024-01-01 00:0{i},{u},{y}"),
     "group row": "Pump,Pump\n" + PLAIN,
     "numpy header": "# made today\n# u y\n" + rows("{u} {y}"),
     "pandas index": ",u,y\n" + rows("{i},{u},{y}"),
     "R row names": '"u" "y"\n' + rows('"{j}" {u} {y}'),
     "one name for date and time": "stamp u y\n" + rows("2024-01-01 00:0{i} {u} {y}"),
+    "no name for date and time": "u y\n" + rows("2024-01-01 00:0{i} {u} {y}"),
     "units in spaced names": "time (s) u y\n" + rows("{i} {u} {y}"),
     "text column": "u,note,y\n" + rows('{u},"a, b\nc; 5"" pipe",{y}'),
     "remarks on some rows": "u,y,note\n" + rows().replace("1.5\n", "1.5,valve opened\n"),
@@ -78,6 +81,7 @@ def test_encodings(write, encoding):
         ("u,,y\n" + rows("{u},{y},{y}"), ["u", "x2", "y"]),
         ("time,101,102\n" + rows("{i},{u},{y}"), ["101", "102"]),
         ("0,1\n" + rows(), ["0", "1"]),
+        ("Flow rate   Outlet temp\n" + rows("{u}   {y}"), ["Flow rate", "Outlet temp"]),
         ("NA,K\n" + rows(), ["NA", "K"]),
     ],
 )
@@ -169,11 +173,11 @@ def test_choosing_columns(read):
 
 def test_a_transpose_is_pointed_out_and_not_guessed(read):
     values = np.random.default_rng(0).normal(size=(2, 30))
-    lines = [" ".join(map(str, row)) for row in values]
+    saved = [" ".join(map(str, row)) for row in values]
     with pytest.raises(ValueError, match=r"2 rows of 30 columns.*--transpose"):
-        read("\n".join(lines))
-    np.testing.assert_allclose(read("\n".join(lines), transpose=True).records[0], values.T, rtol=1e-12)
-    assert list(read(f"Title\nu {lines[0]}\ny {lines[1]}\n", transpose=True).records[0]) == ["u", "y"]
+        read("\n".join(saved))
+    np.testing.assert_allclose(read("\n".join(saved), transpose=True).records[0], values.T, rtol=1e-12)
+    assert list(read(f"Title\nu {saved[0]}\ny {saved[1]}\n", transpose=True).records[0]) == ["u", "y"]
 
 
 def test_records_without_a_time_column(read):
@@ -183,6 +187,7 @@ def test_records_without_a_time_column(read):
     assert lengths(PLAIN + PLAIN) == [6, 6]
     assert lengths(PLAIN + "# second run\n" + rows()) == [6, 6]
     assert lengths("u,y\n" + "\n".join(rows() * count for count in (2, 3, 2))) == [12, 18, 12]
+    assert lengths("y\n" + rows("{y}").replace("0.75", "")) == [2, 3]
     assert lengths(PLAIN, record_length=3) == [3, 3]
     with pytest.raises(ValueError, match="6 rows, not a multiple of --record-length 4"):
         lengths(PLAIN, record_length=4)
@@ -190,7 +195,7 @@ def test_records_without_a_time_column(read):
 
 def test_a_file_of_many_blocks(write, monkeypatch):
     monkeypatch.setattr(text, "BLOCK_CELLS", 300)
-    monkeypatch.setattr(text, "SAMPLE_BYTES", 1000)
+    monkeypatch.setattr(lines, "SAMPLE_BYTES", 1000)
     frame = pd.DataFrame(np.random.default_rng(0).normal(size=(1500, 2)), columns=["u", "y"])
     frame["note"] = "Prüfung für später"
     np.testing.assert_allclose(read_signals(write(frame)).records[0], frame[["u", "y"]], rtol=1e-12)

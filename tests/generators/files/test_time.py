@@ -29,6 +29,7 @@ def assert_whole(result, step, unit, count=60):
         ("10s", "%Y-%m-%dT%H:%M:%SZ", 10, "s"),
         ("20ms", "%Y-%m-%d %H:%M:%S.%f", 0.02, "s"),
         ("20ms", "%d.%m.%Y %H:%M:%S,%f", 0.02, "s"),
+        ("10s", "%Y%m%dT%H%M%S", 10, "s"),
         ("15min", "%d/%m/%Y %H:%M", 15, "min"),
         ("h", "%d/%m/%Y %H:%M", 1, "h"),
         ("h", "%m/%d/%y %I:%M %p", 1, "h"),
@@ -63,6 +64,9 @@ def test_spellings_of_dates(read, step, spelling, sample_time, unit):
         ("timestamp", 1_700_000_000_000 + 100 * np.arange(60), 0.1, "s"),
         ("Date", 45000 + np.arange(60) / 24, 1, "h"),
         ("Date", pd.date_range("2024-01-01", periods=60).strftime("%Y%m%d"), 1, "day"),
+        ("MESS_DATUM", pd.date_range("2024-01-01", periods=60, freq="h").strftime("%Y%m%d%H"), 1, "h"),
+        ("X_Value", 0.1 * np.arange(60), 0.1, None),
+        ("Czas", 0.1 * np.arange(60), 0.1, None),
         ("month", pd.date_range("2024-01-01", periods=60, freq="ME"), 1, "month"),
         ("clock", pd.date_range("2024-01-01 23:30", periods=60, freq="min").time, 60, "s"),
         ("since", pd.timedelta_range(0, periods=60, freq="h"), 3600, "s"),
@@ -78,6 +82,7 @@ def test_other_kinds_of_time(read, name, time, step, unit):
 def test_time_over_several_columns(read):
     times = pd.date_range("2024-02-28", periods=60, freq="h")
     assert_whole(read(log(times.strftime("%d/%m/%Y"), "Date", Time=times.strftime("%H:%M"))), 1, "h")
+    assert_whole(read(log(times.date, "day", hour=times.hour + 1)), 1, "h")
     assert_whole(read(log(times.year, "year", month=times.month, day=times.day, hour=times.hour)), 1, "h")
 
 
@@ -200,6 +205,8 @@ def test_labels_of_records(read):
     [
         ("setpoint", 20 + 0.1 * np.arange(60)),
         ("T", 90 - 70 * np.exp(-np.arange(60) / 20)),
+        ("ramp", np.arange(60)),
+        ("Tout", 90 - 70 * np.exp(-np.arange(60) / 20)),
         ("n", 1500 + np.cumsum(np.abs(Y[:60]))),
         ("residence time", 5 + Y[100:160]),
         ("run", np.arange(60) // 10 % 2),
@@ -219,4 +226,11 @@ def test_counters_are_left_out_unless_chosen(read):
 
 
 def test_a_time_column_can_be_named(read):
-    assert_whole(read(log(0.5 * np.arange(60), "depth"), time="depth"), 0.5, None)
+    assert_whole(read(log(7 + 0.5 * np.arange(60), "depth"), time="depth"), 0.5, None)
+    counted = log(np.arange(60), depth=0.5 * np.arange(60)).to_csv(header=False, index=False)
+    assert list(read(counted, time=2).records[0]) == ["x3"]
+
+
+def test_one_date_in_every_row_is_not_the_time(read):
+    assert_whole(read(log(0.5 * np.arange(60), "t", date="2024-02-01")), 0.5, None)
+    assert read(log(["2024-02-01"] * 60, "date")).records[0].to_dict("list") == {"y": Y[:60].tolist()}
