@@ -1,0 +1,114 @@
+"""What a set of links leaves unexplained, and the evidence for one more."""
+
+import numpy as np
+from scipy.linalg.blas import dtrsm
+from scipy.special import ndtri
+
+from . import prior
+from .candidates import Candidates
+from .kernel import Links
+from .posterior import cholesky
+from .prior import DECAYS, LEADS, SIZES
+from .products import FilteredProducts
+from .scan import SIZE_STEP, Scan, log_factors
+
+DECAY_GRID = np.array([-1.3, 0.0, 1.3])
+"""In standard deviations of the decay's prior."""
+
+
+class Cavity:
+    def __init__(self, data: FilteredProducts, links: Links, candidates: Candidates) -> None:
+        self.data, self.links, self.candidates = data, links, candidates
+        self._scans: dict[int, Scan] = {}
+        self._rows = []
+        precisions, columns = [np.zeros(0)], [np.zeros(0, int)]
+        for source, link in links.items():
+            variances = link.variances(data.information[source])
+            self._rows.append(data.row(source)[link.onset : link.onset + len(variances)])
+            precisions.append(1 / variances)
+            columns.append(source * data.products.width + link.onset + np.arange(len(variances)))
+        self.residual = data.products.energy
+        if links:
+            chosen = np.concatenate(columns)
+            inner = np.concatenate([rows.reshape(len(rows), -1).take(chosen, axis=1) for rows in self._rows])
+            self._factor = cholesky(inner, np.concatenate(precisions))
+            self._fitted = self._whiten(data.cross.ravel()[chosen, None])[:, 0]
+            self.residual = max(self.residual - self._fitted @ self._fitted, 1e-13 * self.residual)
+
+    def _whiten(self, columns: np.ndarray) -> np.ndarray:
+        return dtrsm(1.0, self._factor, columns.T, side=1, lower=1, trans_a=1, overwrite_b=1).T
+
+    def conditional(self, source: int) -> tuple[np.ndarray, np.ndarray]:
+        """The source's products with itself and with the target, once the links are integrated out."""
+        gram, cross = self.data.diagonal[source], self.data.cross[source]
+        if not self.links:
+            return gram, cross
+        shared = self._whiten(np.concatenate([rows[:, source] for rows in self._rows]))
+        return gram - shared.T @ shared, cross - self._fitted @ shared
+
+    def rank(self, sources: list[int]) -> list[int]:
+        """Most promising last, by the squared t statistics of single lags."""
+        information, cross = self.data.information[sources], self.data.cross[sources]
+        if self.links and sources:
+            rows = np.concatenate([rows[:, sources] for rows in self._rows])
+            shared = self._whiten(rows.reshape(len(rows), -1))
+            information = information - np.einsum("ij,ij->j", shared, shared).reshape(cross.shape)
+            cross = cross - (self._fitted @ shared).reshape(cross.shape)
+        squares = cross**2 / (np.abs(information) + 1e-9 * self.data.information[sources] + 1e-300)
+        promise = np.maximum(squares * self.data.products.rows / self.residual - 2.0, 0.0)
+        promise[:, 0] *= [self.candidates.first_lags[source] == 0 for source in sources]
+        return [sources[i] for i in np.argsort(promise @ (1 / (np.arange(promise.shape[1]) + 10.0)))]
+
+    def scan(self, source: int) -> Scan:
+        if source not in self._scans:
+            self._scans[source] = self._scan(source)
+        return self._scans[source]
+
+    def _scan(self, source: int) -> Scan:
+        products, target, links = self.data.products, self.candidates.target, self.links
+        own = np.array([other == target for other in links], bool)
+        size = SIZES.predict([link.size for link in links.values()], own, source == target)
+        decay = DECAYS.predict([link.decay for link in links.values()], own, source == target)
+        lead = LEADS.predict([link.lead for link in links.values()], own, source == target)[0]
+        decays = np.clip(decay[0] + decay[1] * DECAY_GRID, -4.0, 2.0)
+        first = self.candidates.first_lags[source]
+        gram, cross = self.conditional(source)
+        smallest = float(np.log(prior.SMALLEST_SIZE / (self.data.information[source, first] + 1e-3))) - max(lead, 0.0)
+        largest = max(size[0] + 3 * size[1], np.log(products.energy / self.residual) + 3, smallest + 6)
+        shape = (len(decays), products.width - first, int((largest - smallest) / SIZE_STEP) + 1)
+        factors, sizes = np.full(shape, -1e300), np.full(shape, largest)
+        work = np.empty((products.width, products.width + 1))
+        log_factors(gram, cross, self.residual, products.rows, np.exp(decays), lead, first, smallest, factors, sizes, work)
+        others = [link.onset for other, link in links.items() if other != target]
+        log_prior = (
+            prior.log_student(sizes, *size)
+            + prior.log_student(decays, *decay)[:, None, None]
+            + prior.log_onsets(first, shape[1], others, source == target)[:, None]
+        )
+        factors += log_prior
+        peak = factors.max()
+        weights = np.exp(np.maximum(factors - peak, -200.0))
+        total = weights.sum()
+        return Scan(peak + np.log(total / np.exp(log_prior).sum()), weights / total, sizes, decays, lead, first)
+
+    def log_odds(self, source: int) -> float:
+        """Of having this link beside the others."""
+        target, allowed = self.candidates.target, self.candidates.first_lags
+        if source == target:
+            return self.scan(source).log_factor
+        present, count = len(self.links) - (target in self.links), len(allowed) - (target in allowed)
+        return self.scan(source).log_factor + prior.log_odds(present, count)
+
+    def band(self, source: int, probability: float, tail: float) -> np.ndarray:
+        """(2, lags + 1) quantiles of an absent link, which is zero but for this probability."""
+        if probability <= tail:
+            return np.zeros((2, 1))
+        link = self.scan(source).best
+        variances = link.variances(self.data.information[source])
+        window = slice(link.onset, link.onset + len(variances))
+        gram, cross = self.conditional(source)
+        inverse = np.linalg.inv(cholesky(gram[window, window], 1 / variances))
+        root = self.data.shaping[:, window] @ inverse.T
+        mean = root @ (inverse @ cross[window])
+        half = -ndtri(tail / probability) * np.sqrt((root**2).sum(axis=1) * self.residual / self.data.products.rows)
+        return np.array([mean - half, mean + half])

@@ -1,0 +1,85 @@
+"""The prior of one response: h = N(q) / C(q) b, where b has independent taps that decay from an onset.
+
+All links into a signal share the filter. Its `coefficients` are C's and then N's, without the leading ones.
+"""
+
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from ..filters import all_pole
+
+POLES, ZEROS = 4, 3
+LARGEST_ROOT = 0.995
+NEGLIGIBLE = 0.02
+"""A tap of b is left out when its prior variance is under this share of its sampling variance."""
+
+
+class Link(NamedTuple):
+    onset: int
+    """The first lag at which the source acts."""
+    size: float
+    """Log of b's total prior variance, over the noise variance."""
+    decay: float
+    """Log of the rate at which the taps' variance falls with the lag."""
+    lead: float
+    """Log of the factor by which the first tap's variance stands above that decay."""
+
+    def variances(self, information: np.ndarray) -> np.ndarray:
+        """Of b's taps from the onset, for as long as data with this `information` on each can tell."""
+        rate = np.exp(self.decay)
+        first = np.exp(self.size) * -np.expm1(-rate)
+        count = 1 + int(max(0.0, np.log(first * information[self.onset] / NEGLIGIBLE + 1e-300)) / rate)
+        variances = first * np.exp(-rate * np.arange(min(count, len(information) - self.onset)))
+        variances[0] *= np.exp(self.lead)
+        return variances
+
+
+Links = dict[int, Link]
+
+
+@cache
+def _lag_differences(width: int) -> np.ndarray:
+    return np.subtract.outer(np.arange(width), np.arange(width))
+
+
+def _toeplitz(responses: np.ndarray) -> np.ndarray:
+    """The lower triangular matrices that convolve with (..., width) responses."""
+    padded = np.concatenate([responses, np.zeros_like(responses)], axis=-1)
+    return padded.take(_lag_differences(responses.shape[-1]), axis=-1)
+
+
+def _monic(coefficients: np.ndarray) -> np.ndarray:
+    return np.concatenate([[1.0], coefficients])
+
+
+def shaping_matrix(coefficients: np.ndarray, width: int) -> np.ndarray:
+    """T with h = T b."""
+    numerator = np.concatenate([[1.0], coefficients[POLES:], np.zeros(width)])[:width]
+    return _toeplitz(all_pole(_monic(coefficients[:POLES]), numerator))
+
+
+def shaping_moves(coefficients: np.ndarray, width: int) -> np.ndarray:
+    """M[a] with dT = T M[a] by each coefficient: -q^-a / C(q) for a pole's, q^-a / N(q) for a zero's."""
+    by_poles = all_pole(_monic(coefficients[:POLES]), -np.eye(width, POLES, -1))
+    by_zeros = all_pole(_monic(coefficients[POLES:]), np.eye(width, ZEROS, -1))
+    return _toeplitz(np.concatenate([by_poles.T, by_zeros.T]))
+
+
+def is_minimum_phase(coefficients: np.ndarray) -> bool:
+    """The Schur-Cohn test that the roots of C and of N lie within LARGEST_ROOT."""
+    for polynomial in (coefficients[:POLES], coefficients[POLES:]):
+        rest = [value / LARGEST_ROOT**lag for lag, value in enumerate(polynomial.tolist(), 1)]
+        while rest:
+            if abs(last := rest.pop()) >= 1:
+                return False
+            rest = [(a - last * b) / (1 - last**2) for a, b in zip(rest, rest[::-1], strict=True)]
+    return True
+
+
+def filtered(blocks: np.ndarray, shaping: np.ndarray) -> np.ndarray:
+    """T' G T for each block G of a [signal, lag, signal, lag] array: the filtered signals' products."""
+    width = len(shaping)
+    right = (blocks.reshape(-1, width) @ shaping).reshape(len(blocks), width, -1)
+    return (shaping.T @ right).reshape(blocks.shape)

@@ -1,0 +1,75 @@
+"""What a fit's residuals say is missing: a longer memory, or a hidden driver."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import ndtri
+
+from ..signals import Signals
+
+BLOCKS, BLOCK_ROWS = 8, 2000
+"""Long data are looked at in this many evenly spaced blocks."""
+WHITENING_LAGS = 5
+SMALLEST_CORRELATION = 0.1
+"""A smaller one would lower the error by under 1%, however significant it is."""
+SHARED_WITH = 4
+"""A hidden driver shows as a correlation at lag 0 with at least this many signals, and a fifth of all."""
+
+
+@dataclass(frozen=True)
+class Leftover:
+    """[lag, signal] correlations of the residuals with the whitened signals, and their z scores."""
+
+    correlations: np.ndarray
+    scores: np.ndarray
+
+    def farthest_lag(self, sources: list[int], lags: int) -> int:
+        """The last lag at which a source's correlation beyond `lags` peaks clearly, or 0."""
+        scores = np.where(self.correlations > SMALLEST_CORRELATION, self.scores, 0.0)[lags + 1 :, sources]
+        if scores.size == 0:
+            return 0
+        clear = scores.max(axis=0) > -ndtri(0.005 / scores.size)
+        return int((lags + 1 + scores.argmax(axis=0))[clear].max(initial=0))
+
+    def shows_hidden_driver(self, others: list[int]) -> bool:
+        scores = np.where(self.correlations[0] > SMALLEST_CORRELATION, self.scores[0], 0.0)[others]
+        return bool((scores > 2.5).sum() >= max(SHARED_WITH, len(others) / 5) and scores.max() > 3.7)
+
+
+class Probe:
+    """Correlates residuals with every signal's own innovations, up to `reach` lags, by FFT."""
+
+    def __init__(self, signals: Signals, reach: int) -> None:
+        rows = np.arange(len(signals.age))
+        if len(rows) > BLOCKS * BLOCK_ROWS:
+            starts = np.linspace(0, len(rows) - BLOCK_ROWS, BLOCKS).astype(int)
+            rows = (starts[:, None] + np.arange(BLOCK_ROWS)).ravel()
+        self.values, self.reach = signals.values[rows], reach
+        block_starts = np.where(np.diff(rows, prepend=-2) > 1, rows, 0)
+        self.age = np.minimum(signals.age[rows], rows - np.maximum.accumulate(block_starts))
+        self._length = 1 << (len(rows) + reach).bit_length()
+        white = self._whitened(min(WHITENING_LAGS, reach))
+        self._spectra = np.fft.rfft([white, white**2], self._length).conj()
+
+    def _whitened(self, lags: int) -> np.ndarray:
+        """(signals, rows) errors of each signal's own autoregression, with unit variance."""
+        rows = np.flatnonzero(self.age >= lags)
+        windows = self.values[rows[:, None] - np.arange(lags + 1)].transpose(2, 0, 1)
+        gram = windows.swapaxes(1, 2) @ windows + 1e-9 * len(self.age) * np.eye(lags + 1)
+        errors = (windows @ np.linalg.inv(gram)[:, :, :1])[:, :, 0]
+        white = np.zeros(self.values.shape[::-1])
+        white[:, rows] = errors / np.sqrt((errors**2).sum(axis=1, keepdims=True) / max(len(rows), 1) + 1e-300)
+        return white
+
+    def leftover(self, target: int, sources: list[int], responses: np.ndarray) -> Leftover:
+        errors = self.values[:, target].copy()
+        for source, taps in zip(sources, responses, strict=True):
+            errors -= np.convolve(self.values[:, source], taps)[: len(errors)]
+        whole = self.age >= responses.shape[1] - 1
+        count = max(whole.sum(), 1)
+        errors = (errors - errors @ whole / count) * whole
+        errors /= np.sqrt(errors @ errors / count + 1e-300)
+        spectra = np.fft.rfft([errors, errors**2], self._length)[:, None]
+        products, squares = np.abs(np.fft.irfft(spectra * self._spectra)[:, :, : self.reach + 1])
+        # Dividing by the products' own spread keeps outliers from passing as links.
+        return Leftover(products.T / count, (products / np.sqrt(squares + 1e-6)).T)
