@@ -13,7 +13,7 @@ import cloudpickle
 from hydra.utils import get_object, instantiate
 
 from .fingerprint import Code, code_of
-from .sources import OURS, Snapshot
+from .sources import OURS, Snapshot, file_digest
 
 _SCALARS: dict[Any, tuple[str, tuple[type, ...]]] = {
     int: ("a whole number", (int,)),
@@ -33,10 +33,8 @@ class Component:
     """The existing files that its settings name."""
     fingerprint: str | None
     """What its own `fingerprint()` says of the data that it reads, if it has one."""
-
-    @property
-    def identity(self) -> list[Any]:
-        return [self.code.sources, self.code.libraries, self.fingerprint]
+    identity: list[Any]
+    """All that its results depend on."""
 
     @property
     def is_ours(self) -> bool:
@@ -73,7 +71,11 @@ def prepare(config: dict[str, Any], where: str, methods: tuple[str, ...], snapsh
         raise ValueError(f"{where} cannot be sent to a worker: {error}") from error
     named = (value for value in _values(config) if isinstance(value, str))
     files = [str(path) for name in named for path in _existing_file(name)]
-    return Component(pickled, code, files, built.fingerprint() if hasattr(built, "fingerprint") else None)
+    fingerprint = built.fingerprint() if callable(getattr(built, "fingerprint", None)) else None
+    # Only files that were read count: one that is only written to, such as a log, has no bearing.
+    contents = [file_digest(path) for path in snapshot.opened(files)]
+    identity = [config, code.sources, code.libraries, fingerprint, contents]
+    return Component(pickled, code, files, fingerprint, identity)
 
 
 def _existing_file(name: str) -> Iterator[Path]:

@@ -8,8 +8,10 @@ from pathlib import Path
 from typing import Any, cast
 
 from hydra import initialize_config_dir
+from hydra._internal.config_loader_impl import ConfigLoaderImpl
 from hydra._internal.core_plugins.basic_sweeper import BasicSweeper
 from hydra.core.config_loader import ConfigLoader
+from hydra.core.config_search_path import SearchPathQuery
 from hydra.core.config_store import ConfigStore
 from hydra.core.global_hydra import GlobalHydra
 from hydra.core.hydra_config import HydraConfig
@@ -17,7 +19,7 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.errors import HydraException, MissingConfigException, OverrideParseException
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
-from omegaconf.errors import ConfigKeyError, OmegaConfBaseException
+from omegaconf.errors import OmegaConfBaseException
 
 from .paths import CONF, GROUPS
 from .schema import SHARED, Study, check_values
@@ -41,8 +43,9 @@ def config_loader(config_dir: Path | None) -> Iterator[ConfigLoader]:
     with initialize_config_dir(str(CONF), job_name="bench", version_base="1.3"):
         loader = GlobalHydra.instance().config_loader()
         if config_dir is not None:
-            loader.get_search_path().append("command-line", f"file://{config_dir.resolve()}")
-            loader = type(loader)(loader.get_search_path())  # type: ignore[call-arg]
+            path = loader.get_search_path()
+            path.append("command-line", f"file://{config_dir.resolve()}", SearchPathQuery(provider="main"))
+            loader = ConfigLoaderImpl(path)
         yield loader
 
 
@@ -81,6 +84,8 @@ def _compose(loader: ConfigLoader, overrides: list[str], swept: list[str]) -> Co
         config = cast(dict[str, Any], OmegaConf.to_container(own, resolve=True, throw_on_missing=True))
     except Exception as error:
         raise ValueError(_explain(error, loader, overrides)) from error
+    if added := config.keys() - Study.__annotations__.keys():
+        raise ValueError(_unknown_key(min(added), loader, []))
     given = {key.lstrip("+"): value for key, _, value in (item.partition("=") for item in overrides)}
     choices = full.hydra.runtime.choices
     config["name"] = config["name"] or choices.experiment or choices.generator
@@ -120,10 +125,12 @@ def _explain(error: Exception, loader: ConfigLoader, overrides: list[str]) -> st
     key = getattr(cause, "full_key", None)
     if unknown := re.match(r"Could not override '(.+?)'", str(error)):
         return _unknown_key(unknown[1], loader, overrides)
-    if isinstance(cause, ConfigKeyError) and key == "experiment":
+    if (stray := re.search(r"Key '.*' not in '\w+'\s+full_key: (\S+)", str(error))) and stray[
+        1
+    ] == "experiment":
         return "an experiment's file must start with the line '# @package _global_'"
-    if isinstance(cause, ConfigKeyError) and key:
-        return _unknown_key(key, loader, [])
+    if stray:
+        return _unknown_key(stray[1], loader, [])
     if first_line.startswith("Missing mandatory value"):
         return f"this experiment needs a value for {key}: add {key}=..."
     if isinstance(cause, OmegaConfBaseException) and key:
@@ -133,7 +140,8 @@ def _explain(error: Exception, loader: ConfigLoader, overrides: list[str]) -> st
 
 def _unknown_key(key: str, loader: ConfigLoader, overrides: list[str]) -> str:
     chosen = [item for item in overrides if item.lstrip("+").partition("=")[0] in (*GROUPS, "hydra/launcher")]
-    node, known = loader.load_configuration(PRIMARY, chosen if key not in GROUPS else [], RunMode.RUN), []
+    node = loader.load_configuration(PRIMARY, [] if key in GROUPS else chosen, RunMode.RUN)
+    known: list[str] = []
     for part in key.split("."):
         if not isinstance(child := node._get_node(part, validate_access=False), DictConfig):
             break

@@ -2,8 +2,10 @@
 
 import sys
 import threading
+import warnings
 from collections.abc import Callable, Iterable
 from contextlib import closing
+from importlib import import_module
 from pathlib import Path
 
 from joblib import Parallel, cpu_count, delayed
@@ -40,8 +42,11 @@ def _run_here(
             record(outcome)
 
     with closing(Pool(modules)) as pool:
+        warnings.filterwarnings("ignore", module="joblib")  # on a stop, it advises on the tasks left undone
         parallel = Parallel(jobs, backend="threading", return_as="generator_unordered")
-        for _ in parallel(delayed(run)(batch) for batch in work):
+        running = parallel(delayed(run)(batch) for batch in work)
+        import_module("reports.study.report")  # slow to load, and this thread would only wait
+        for _ in running:
             pass
 
 

@@ -85,16 +85,20 @@ def _read(name: str, spec: ModuleSpec, snapshot: Snapshot) -> tuple[str, list[st
     if not path.endswith(".py"):
         return file_digest(path), []
     ours = name.partition(".")[0] in OURS
-    text = Path(path).read_bytes() if ours else snapshot.read(name, path).text
+    text = _our_text(path) if ours else snapshot.read(name, path, foretold=True)
     imports = _imports(text, spec.parent or "")
-    return digest(text), imports if ours else imports + _exports_mentioned(text, imports)
+    return digest(text), imports + _exports_mentioned(text, imports)
+
+
+@cache
+def _our_text(path: str) -> bytes:
+    return Path(path).read_bytes()
 
 
 def _exports_mentioned(text: bytes, imports: list[str]) -> list[str]:
     """After `import estimators`, no import statement shows a use of `estimators.SSEH`."""
-    words = set(re.findall(r"\w+", text.decode("latin-1")))
-    packages = [package for package in ("estimators", "generators") if package in imports]
-    return [f"{p}.{name}" for p in packages for name in import_module(p).__all__ if name in words]
+    packages = [package for package in ("estimators", "generators") if f"{package}.*" in imports]
+    return [f"{p}.{name}" for p in packages for name in import_module(p).__all__ if name.encode() in text]
 
 
 def _home(name: str) -> str | None:
@@ -120,12 +124,17 @@ def _locate(name: str) -> ModuleSpec | None:
 
 @cache
 def _imports(text: bytes, package: str) -> list[str]:
-    """The names in all import statements, also inside functions. `from a import b` gives `a` and `a.b`."""
-    names = []
+    """The names in all import statements, also inside functions.
+
+    `from a import b` gives `a` and `a.b`; `import a` gives `a` and `a.*`.
+    """
+    names = [
+        name.decode() for name in re.findall(rb"""(?:import_module|__import__)\(["'](\w[\w.]*)["']""", text)
+    ]
     try:
         for node in _statements(ast.parse(text)):
             if isinstance(node, ast.Import):
-                names += [alias.name for alias in node.names]
+                names += [f"{alias.name}{tail}" for alias in node.names for tail in ("", ".*")]
             elif isinstance(node, ast.ImportFrom) and (package or not node.level):
                 module = resolve_name("." * node.level + (node.module or ""), package)
                 names += [module, *(f"{module}.{alias.name}" for alias in node.names)]

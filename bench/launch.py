@@ -34,7 +34,7 @@ def launch(loader: ConfigLoader, jobs: list[Composed], plans: list[Plan], module
     launcher = Plugins.instance().instantiate_launcher(
         HydraContext(loader, Callbacks(config)), partial(_run_job, plans, modules, list(sys.path)), config
     )
-    logs = config.hydra.sweep.dir = str(config.hydra.sweep.dir)
+    logs = config.hydra.sweep.dir
     print(f"Launching {len(jobs)} jobs; their logs are in {logs}", file=sys.stderr)
     try:
         for result in launcher.launch([job.overrides for job in jobs], initial_job_idx=0):

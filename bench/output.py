@@ -7,7 +7,6 @@
 A manifest in the folder lists the files that we wrote, with their digests.
 """
 
-import hashlib
 import itertools
 import json
 import os
@@ -18,6 +17,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psutil
+
+from .sources import file_digest
 
 MANIFEST = ".sparse-netid-files.json"
 STAGE_PREFIX = ".sparse-netid-stage-"
@@ -69,14 +70,16 @@ def replacing(folder: Path, keep: tuple[str, ...] = ()) -> Iterator[Path]:
 def _swap(folder: Path, stage: Path, keep: tuple[str, ...]) -> None:
     old = _read_manifest(folder)
     staged = sorted(path for path in stage.rglob("*") if path.is_file())
-    new = {path.relative_to(stage).as_posix(): [_digest(path, sync=True)] for path in staged}
+    new = {path.relative_to(stage).as_posix(): [file_digest(_synced(path))] for path in staged}
     check_folder(folder, new)
     kept = {name: digests for name, digests in old.items() if name.startswith(keep) and name not in new}
     leaving = [name for name in old if name not in kept and (folder / name).is_file()]
     moves = [
         (
             folder / name,
-            stage.with_name("old") / name if _digest(folder / name) in old[name] else _aside(folder / name),
+            stage.with_name("old") / name
+            if file_digest(folder / name) in old[name]
+            else _aside(folder / name),
         )
         for name in leaving
     ]
@@ -111,17 +114,15 @@ def _aside(path: Path) -> Path:
     return next(candidate for candidate in candidates if not candidate.exists())
 
 
-def _digest(path: Path, sync: bool = False) -> str:
-    with path.open("r+b" if sync else "rb") as file:
-        if sync:
-            os.fsync(file.fileno())
-        return hashlib.file_digest(file, "sha256").hexdigest()
+def _synced(path: Path) -> Path:
+    with path.open("ab") as file:
+        os.fsync(file.fileno())
+    return path
 
 
 def _write_manifest(path: Path, files: Digests) -> Path:
     path.write_text(json.dumps({"format": FORMAT, "files": files}, indent=1), encoding="utf-8")
-    _digest(path, sync=True)
-    return path
+    return _synced(path)
 
 
 def _read_manifest(folder: Path) -> Digests:

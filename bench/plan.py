@@ -1,10 +1,13 @@
 """What a study consists of: jobs, their series, and the batches of tasks that the store lacks."""
 
 import json
+import pickle
 import platform
+import sys
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from importlib import metadata
 from typing import Any
 
 import numpy as np
@@ -51,47 +54,26 @@ def sized_generators(config: dict[str, Any]) -> list[dict[str, Any]]:
 
 def plan_job(config: dict[str, Any], swept: dict[str, Any], snapshot: Snapshot) -> Plan:
     """Build and fingerprint all that the job names, which is also where a wrong value shows."""
-    scoring = code_of(["bench.task"], snapshot, without="estimators.ssbma")  # a default that no task uses
-    common = [
-        platform.python_version_tuple()[:2],
-        config["seed"],
-        config["horizons"],
-        scoring.sources,
-        scoring.libraries,
-    ]
+    # SSBMA is only the default of `identify_network`, which a task never falls back on.
+    scoring = code_of(["bench.task"], snapshot, without="estimators.ssbma")
+    common = [sys.version_info[:2], config["seed"], config["horizons"], scoring.sources, scoring.libraries]
     estimators = {
         name: prepare(settings, f"estimators.{name}", ESTIMATOR_METHODS, snapshot)
         for name, settings in config["estimators"].items()
     }
-    # A file that an estimator only writes to, such as a log, has no bearing on its results.
-    identities = {
-        name: [config["estimators"][name], each.identity, *map(file_digest, snapshot.opened(each.files))]
-        for name, each in estimators.items()
-    }
     groups, series = [], []
     for settings in sized_generators(config):
-        generator = prepare(settings, "generator", GENERATOR_METHODS, snapshot)
-        data = [settings, generator.identity, *map(file_digest, generator.files)]
-        size = settings.get("n_samples")
-        tasks = [
-            Task(
-                _key([common, data, identities[name]]),
-                name,
-                each.pickled,
-                each.files,
-                each.is_ours and generator.is_ours,
-            )
-            for name, each in estimators.items()
-        ]
-        label = ", ".join(
-            [config["name"], *(f"{k}={v}" for k, v in ({"n_samples": size} | swept).items() if v is not None)]
+        generator, size = _generator(settings, snapshot), settings.get("n_samples")
+        data = [common, generator.identity, *map(file_digest, generator.files)]
+        tasks = [_task(name, each, data, generator.is_ours) for name, each in estimators.items()]
+        values = (
+            f"{key}={value}" for key, value in ({"n_samples": size} | swept).items() if value is not None
         )
-        groups.append(Group(config, label, generator, tasks))
+        groups.append(Group(config, ", ".join([config["name"], *values]), generator, tasks))
         series += [Series(task.name, size if isinstance(size, int) else None, task.key) for task in tasks]
     code = [scoring, groups[0].generator.code, *(each.code for each in estimators.values())]
-    versions = {"python": platform.python_version()} | {
-        k: v for part in code for k, v in part.libraries.items()
-    }
+    libraries = sorted(item for part in code for item in part.libraries.items())
+    versions = {"python": platform.python_version(), "sparse-netid": _our_version(), **dict(libraries)}
     return Plan(Outline(config, swept, versions, series), groups, code)
 
 
@@ -132,5 +114,17 @@ def batches(plans: list[Plan]) -> Iterator[Batch]:
                     )
 
 
-def _key(parts: list[Any]) -> str:
-    return digest(json.dumps(parts, sort_keys=True, default=repr).encode())[:32]
+def _generator(settings: dict[str, Any], snapshot: Snapshot) -> Component:
+    generator = prepare(settings, "generator", GENERATOR_METHODS, snapshot)
+    if generator.fingerprint is not None:  # it reads data, and a file that cannot be used is a wrong value
+        pickle.loads(generator.pickled).draw(np.random.default_rng(0))
+    return generator
+
+
+def _task(name: str, estimator: Component, data: list[Any], our_generator: bool) -> Task:
+    key = digest(json.dumps([data, estimator.identity], sort_keys=True, default=repr).encode())[:32]
+    return Task(key, name, estimator.pickled, estimator.files, estimator.is_ours and our_generator)
+
+
+def _our_version() -> str:
+    return next((found.version for found in metadata.distributions(name="sparse-netid")), "not installed")

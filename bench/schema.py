@@ -16,9 +16,11 @@ SHARED = ("output", "store", "jobs", "backend", "address")
 class Settings:
     spline_lags: int | None = MISSING
     highest_order: int | None = MISSING
+    spline_screen: bool = MISSING
     sseh_start: str = MISSING
     spice_lags: int | None = MISSING
     spice_threshold: float | None = MISSING
+    peer_lags: int | None = MISSING
 
 
 @dataclass

@@ -27,13 +27,15 @@ _INSTALLED = tuple(
 class Source(NamedTuple):
     path: str
     text: bytes
+    foretold: bool
+    """Whether an import statement led to it, so that a fingerprint covers it."""
 
 
 def digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
 
-def file_digest(path: str) -> str:
+def file_digest(path: str | Path) -> str:
     try:
         with Path(path).open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()
@@ -56,7 +58,6 @@ class Snapshot(MetaPathFinder):
 
     def __init__(self, modules: dict[str, Source] | None = None) -> None:
         self.modules = dict(modules or {})
-        self._given = set(self.modules)
         self._opened: set[str] = set()
 
     def install(self) -> "Snapshot":
@@ -64,14 +65,14 @@ class Snapshot(MetaPathFinder):
         sys.addaudithook(self._audit)
         return self
 
-    def read(self, name: str, path: str) -> Source:
-        if name not in self.modules:
-            self.modules[name] = Source(path, Path(path).read_bytes())
-        return self.modules[name]
+    def read(self, name: str, path: str, foretold: bool) -> bytes:
+        text = self.modules[name].text if name in self.modules else Path(path).read_bytes()
+        self.modules[name] = Source(path, text, foretold)
+        return text
 
     def late_modules(self) -> dict[str, str]:
-        """Digests, by path, of the modules that no import statement foretold."""
-        return {path: digest(text) for name, (path, text) in self.modules.items() if name not in self._given}
+        """Digests, by path, of the modules that only showed once the code ran."""
+        return {path: digest(text) for path, text, foretold in self.modules.values() if not foretold}
 
     def opened(self, paths: Iterable[str]) -> list[str]:
         return [path for path in paths if path in self._opened]
@@ -88,7 +89,7 @@ class Snapshot(MetaPathFinder):
                 return ModuleSpec(name, None, is_package=True)  # a namespace package from another machine
             if not (spec and spec.origin and spec.origin.endswith(".py")) or is_installed(spec.origin):
                 return spec
-            self.read(name, spec.origin)
+            self.read(name, spec.origin, foretold=False)
         source = self.modules[name]
         return spec_from_file_location(name, source.path, loader=_Loader(name, source))
 

@@ -77,6 +77,6 @@ def _example(models: list[Model], draw: Draw) -> dict[str, list[Any]]:
         "true/taps": draw.impulse_responses,
         "true/support": draw.support,
     }
-    if max(taps.size, np.size(draw.impulse_responses)) > EXAMPLE_TAPS:
+    if any(array is not None and np.size(array) > EXAMPLE_TAPS for array in arrays.values()):
         return {}
     return {name: np.asarray(array).tolist() for name, array in arrays.items() if array is not None}

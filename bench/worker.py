@@ -54,20 +54,21 @@ def _run(batch: Batch, snapshot: Snapshot) -> Iterator[Outcome | None]:
         with suppress(Exception):  # it fails again below, as its own task
             pickle.loads(pickled)
     yield None
-    draw, failure = batch.draw, None
+    try:
+        draw = batch.draw or draw_run(pickle.loads(batch.generator), batch.seed, batch.run)
+    except BaseException as error:
+        failure = {"error": _describe(error)}
+        yield from (Outcome.of(batch, task, failure, []) for task in batch.tasks)
+        return
     with share() as workspace:
         for task in batch.tasks:
             with warnings.catch_warnings(record=True) as caught:
                 try:
-                    draw = draw or failure or draw_run(pickle.loads(batch.generator), batch.seed, batch.run)
                     estimator = pickle.loads(task.estimator)
-                    fields = failure or run_task(
-                        estimator, draw, batch.seed, batch.run, batch.horizons, workspace
-                    )
+                    fields = run_task(estimator, draw, batch.seed, batch.run, batch.horizons, workspace)
                 except BaseException as error:
                     fields = {"error": _describe(error)}
-                    failure = None if draw else fields
-            if not task.built_in and "error" not in fields:
+            if "scores" in fields and not task.built_in:
                 files = {path: file_digest(path) for path in snapshot.opened(task.files)}
                 fields["files"] = snapshot.late_modules() | files
             yield Outcome.of(batch, task, fields, [f"{task.name}: {warning.message}" for warning in caught])

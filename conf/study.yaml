@@ -15,9 +15,11 @@ unknowns: []          # [J, K] draws the sizes as N / JK
 settings:             # what an experiment tells whichever estimators are chosen; null is their own default
   spline_lags: null
   highest_order: null
+  spline_screen: false
   sseh_start: forward
   spice_lags: null
   spice_threshold: null
+  peer_lags: null
 
 output: null          # outputs/NAME
 store: .sparse-netid  # finished tasks, from which a study resumes

@@ -57,9 +57,10 @@ def _floats(records: Any) -> Records:
 def _check_truth(draw: Draw, signals: int, test_rows: int, name: str) -> None:
     network = draw.target is None
     links = (signals, signals) if network else (signals,)
+    lags = np.asarray(draw.impulse_responses).shape[len(links) :][:1] or ("lags + 1",)
     shapes = {
         "support": links,
-        "impulse_responses": (*links, *(np.shape(draw.impulse_responses)[len(links) :][:1] or ["lags + 1"])),
+        "impulse_responses": links + lags,
         "innovations": (test_rows, signals) if network else (test_rows,),
     }
     for field, shape in shapes.items():

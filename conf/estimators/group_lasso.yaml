@@ -1,3 +1,3 @@
 group_lasso:
   _target_: estimators.peers.GroupLasso
-  lags: null
+  lags: ${settings.peer_lags}

@@ -1,3 +1,3 @@
 pcmci:
   _target_: estimators.peers.PCMCI
-  lags: null
+  lags: ${settings.peer_lags}

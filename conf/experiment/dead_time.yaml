@@ -4,3 +4,5 @@ defaults:
   - override /estimators: [ssbma, sseh, glar, spice, arx]
 
 runs: 100
+settings:
+  peer_lags: 20  # their defaults are too short to see the longest dead time

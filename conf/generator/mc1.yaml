@@ -21,3 +21,4 @@ test_band: 1.0
 filter_order: 8
 step_variance: null
 max_dead_time: 0
+response_lags: 200

@@ -23,3 +23,4 @@ noise_radius: 0.8
 max_radius: 1.0
 scale_from: 10
 loop_gain: 0.9
+response_lags: 40

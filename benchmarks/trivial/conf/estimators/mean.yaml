@@ -1,0 +1,3 @@
+mean:
+  _target_: trivial.Mean
+  work: 0

@@ -1,0 +1,10 @@
+mean_0: {_target_: trivial.Mean, variant: 0}
+mean_1: {_target_: trivial.Mean, variant: 1}
+mean_2: {_target_: trivial.Mean, variant: 2}
+mean_3: {_target_: trivial.Mean, variant: 3}
+mean_4: {_target_: trivial.Mean, variant: 4}
+mean_5: {_target_: trivial.Mean, variant: 5}
+mean_6: {_target_: trivial.Mean, variant: 6}
+mean_7: {_target_: trivial.Mean, variant: 7}
+mean_8: {_target_: trivial.Mean, variant: 8}
+mean_9: {_target_: trivial.Mean, variant: 9}

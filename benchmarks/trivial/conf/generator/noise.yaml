@@ -1,0 +1,2 @@
+_target_: trivial.Noise
+n_samples: ${n_samples}

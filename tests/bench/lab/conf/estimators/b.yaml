@@ -1,0 +1,4 @@
+b:
+  _target_: probe.Probe
+  name: b
+  scale: 1.0

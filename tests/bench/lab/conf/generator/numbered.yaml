@@ -1,0 +1,2 @@
+_target_: probe.Numbered
+n_samples: ${n_samples}

@@ -1,0 +1,130 @@
+import re
+import sys
+
+import pytest
+
+from bench.compose import compose_jobs, config_loader
+from bench.fingerprint import check_same_code, code_of
+from bench.paths import CONF
+from bench.plan import plan_job
+from bench.sources import Snapshot
+
+
+def plans(*overrides, multirun=False, folder=None):
+    with config_loader(folder) as loader:
+        jobs = compose_jobs(loader, overrides, multirun)
+    return [plan_job(job.config, job.swept, Snapshot()) for job in jobs]
+
+
+def keys(plan):
+    return {series.estimator: series.key for series in plan.outline.series}
+
+
+def names(group):
+    return sorted(path.stem for path in (CONF / group).glob("*.yaml"))
+
+
+def test_every_config_builds(tmp_path):
+    (tmp_path / "plant.csv").write_text("u,y\n" + "".join(f"{t * t % 7},{t**3 % 11}\n" for t in range(90)))
+    synthetic = [name for name in names("experiment") if name != "recorded"]
+    built = plans(f"experiment={','.join(synthetic)}", multirun=True)
+    built += plans("experiment=recorded", f"generator.path='{tmp_path / 'plant.csv'}'")
+    configs = {plan.outline.config["name"]: plan.outline.config for plan in built}
+    assert sorted(configs) == names("experiment")
+    starts = [configs[name]["estimators"]["sseh"]["start"] for name in ("mc1", "mc2", "mc3")]
+    assert starts == ["backward", "backward", "forward"]
+    assert len(configs["mc3"]["estimators"]) == 9 and configs["mc3"]["runs"] == 300
+    assert configs["spice2"]["generator"]["modules"] == "rational"
+    assert configs["spice2"]["estimators"]["spice"]["threshold"] == 0.1
+
+
+def test_every_estimator_builds():
+    for library in ("skglm", "statsmodels", "tigramite"):
+        pytest.importorskip(library)
+    (plan,) = plans(f"estimators=[{','.join(names('estimators'))}]")
+    assert len(set(keys(plan).values())) == len(names("estimators"))
+
+
+@pytest.mark.parametrize(
+    ("override", "message"),
+    [
+        ("experiment=mc9", "no 'mc9' in experiment; choose from .*mc1, mc2"),
+        ("estimators=[sseh,seh]", "no 'seh' in estimators; choose from .*sseh"),
+        ("rnus=3", "no setting 'rnus'; a study has .*runs"),
+        ("+rnus=3", "no setting 'rnus'"),
+        ("runs=abc", "runs: .*'abc'"),
+        ("runs=0", "runs must be from 1"),
+        ("runs=1,2", "add --multirun"),
+        ("backend=ray", "one of local, dask"),
+        ("generator.n_input=3", "generator has .*n_inputs"),
+        ("+generator.colour=3", "no setting 'colour'; .*n_inputs"),
+        ("generator.n_inputs=abc", "n_inputs must be a whole number"),
+        ("generator.n_inputs=0", "generator: .*n_inputs"),
+        ("estimators.sseh.start=up", "one of forward, backward"),
+        ("estimators.sseh._target_=nowhere.Fit", "estimators.sseh: cannot load nowhere.Fit"),
+        ("experiment=recorded", "needs a value for generator.path"),
+    ],
+)
+def test_a_mistake_gets_one_line(override, message):
+    with pytest.raises(ValueError, match=message) as caught:
+        plans("estimators=[sseh]", override) if "estimators=" not in override else plans(override)
+    assert "\n" not in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    ("file", "text", "override", "message"),
+    [
+        ("estimators/sseh.yaml", "sseh: {_target_: a.B}", "runs=1", "name of a built-in"),
+        ("estimators/mine.yaml", "_target_: a.B", "estimators=[mine]", "needs the line 'KEY:'"),
+        ("experiment/mine.yaml", "runs: 3", "experiment=mine", "@package _global_"),
+        ("experiment/mine.yaml", "# @package _global_\nrnus: 3", "experiment=mine", "no setting 'rnus'"),
+        ("experiment/mine.yaml", "# @package _global_\nruns: [3", "experiment=mine", "mine.yaml"),
+    ],
+)
+def test_a_mistake_in_a_users_file_gets_one_line(tmp_path, file, text, override, message):
+    (tmp_path / file).parent.mkdir()
+    (tmp_path / file).write_text(text)
+    with pytest.raises(ValueError, match=re.escape(message)):
+        plans(override, folder=tmp_path)
+
+
+def test_a_missing_extra_is_named_before_any_work(monkeypatch):
+    from bench import fingerprint
+
+    locate = fingerprint._locate
+    monkeypatch.setattr(fingerprint, "_locate", lambda name: None if name == "tigramite" else locate(name))
+    with pytest.raises(ValueError, match=r"sparse-netid\[peers\]"):
+        plans("estimators=[pcmci]")
+
+
+def test_keys_follow_the_settings_that_matter_and_no_others():
+    common = ["estimators=[arx,spice]"]
+    base = keys(plans(*common)[0])
+    assert keys(plans("estimators=[spice,arx]", "runs=7", "jobs=1", "time_limit=9")[0]) == base
+    one_setting = keys(plans(*common, "estimators.spice.lags=2")[0])
+    assert one_setting["arx"] == base["arx"] and one_setting["spice"] != base["spice"]
+    for override in ("seed=1", "n_samples=400", "generator.noise_variance=2", "horizons=3"):
+        assert not set(keys(plans(*common, override)[0]).values()) & set(base.values())
+
+
+def test_a_built_in_depends_on_its_own_code_and_libraries_alone():
+    (plan,) = plans("estimators=[sseh]")
+    modules = {name for code in plan.code for name in code.sources}
+    assert {"estimators.sseh", "estimators.kernels", "estimators.gram", "bench.scores"} <= modules
+    assert not any(name.startswith(("reports", "estimators.ssbma", "estimators.pem")) for name in modules)
+    assert {"numpy", "scipy"} <= plan.outline.versions.keys() and "matplotlib" not in plan.outline.versions
+    check_same_code(plan.code, "this machine")
+    plan.code[0].libraries["numpy"] = "0.1"
+    with pytest.raises(ValueError, match="another version of numpy"):
+        check_same_code(plan.code, "this machine")
+
+
+def test_a_plugin_depends_on_the_built_ins_that_it_uses(tmp_path, monkeypatch):
+    (tmp_path / "wrap").mkdir()
+    (tmp_path / "wrap/__init__.py").write_text("from . import inner")
+    (tmp_path / "wrap/inner.py").write_text(
+        "import estimators\ndef fit(data): return estimators.GLAR().fit(data)"
+    )
+    monkeypatch.setattr(sys, "path", [*sys.path, str(tmp_path)])
+    modules = code_of(["wrap"], Snapshot()).sources
+    assert {"wrap", "wrap.inner", "estimators.glar"} <= modules.keys() and "estimators.pem" not in modules

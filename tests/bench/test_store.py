@@ -1,0 +1,70 @@
+import os
+
+import numpy as np
+
+from bench.store import Store
+
+
+def test_a_damaged_or_torn_entry_costs_that_task_alone(tmp_path):
+    store = Store(tmp_path)
+    for run in range(4):
+        store.add("key", {"run": run, "scores": {"mse": run + 0.25}})
+    (log,) = tmp_path.rglob("*.log")
+    log.write_bytes(log.read_bytes().replace(b"1.25", b"7.25")[:-3])
+    store.add("key", {"run": 4, "scores": {"mse": 1 / 3}})
+    stored = Store(tmp_path).read("key", 5)
+    assert list(stored.done) == [True, False, True, False, True]
+    np.testing.assert_array_equal(stored.scores["mse"], [0.25, np.nan, 2.25, np.nan, 1 / 3])
+
+
+def test_a_failure_is_reported_but_not_done(tmp_path):
+    store = Store(tmp_path)
+    for entry in ({"run": 0, "error": "x"}, {"run": 1, "error": "y"}, {"run": 0, "scores": {}}):
+        store.add("key", entry)
+    stored = store.read("key", 2)
+    assert list(stored.done) == [True, False] and stored.errors == {1: "y"}
+
+
+def test_two_studies_share_a_store_and_then_compute_only_what_is_new(lab, unbroken):
+    for study in [lab.start("runs=4", "estimators=[a]", f"output={name}") for name in ("one", "two")]:
+        lab.finish(study)
+    assert lab.scores("one").equals(lab.scores("two"))
+    lab.calls()
+    lab.study("estimators=[b,a]")
+    assert lab.calls().keys() == {"a 4", "a 5", *(f"b {run}" for run in range(6))}
+    assert lab.scores().equals(unbroken)
+    assert unbroken.groupby("estimator")["mse"].nunique().eq(6).all()
+
+
+def test_changed_code_is_never_answered_from_the_store(lab):
+    def edit(name, old, new):
+        """Keeps the size and the time, as a quick edit does: Python would trust its stale .pyc."""
+        path = lab.folder / name
+        before = path.stat()
+        path.write_text(path.read_text().replace(old, new))
+        os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+
+    def rerun():
+        """The estimators that were fitted again, and those whose scores changed."""
+        before = lab.scores()
+        lab.calls()
+        lab.study(*study)
+        changed = before["estimator"][lab.scores()["mse"] != before["mse"]]
+        return {task.split()[0] for task in lab.calls()}, set(changed)
+
+    (lab.folder / "hidden.py").write_text("GAIN = 0.5\n")
+    (lab.folder / "gain.txt").write_text("0.5")
+    study = [
+        "runs=1",
+        "jobs=1",
+        "estimators=[b,a]",
+        "+estimators.a.late=hidden",
+        "+estimators.b.table=gain.txt",
+    ]
+    lab.study(*study)
+    edit("hidden.py", "0.5", "0.7")  # imported by no statement
+    assert rerun()[1] == {"a"}
+    edit("gain.txt", "0.5", "0.7")
+    assert rerun() == ({"b"}, {"b"})
+    edit("helper.py", "0.5", "0.7")
+    assert rerun()[1] == {"a", "b"}

@@ -1,0 +1,67 @@
+"""Whole studies, through the commands."""
+
+import shutil
+
+import numpy as np
+
+
+def test_the_worked_example(example):
+    for name in ("conf.py", "estimators.py", "reports/__init__.py"):  # none of these may hide ours
+        (example.folder / name).parent.mkdir(exist_ok=True)
+        (example.folder / name).write_text("raise ImportError('the user has one too')")
+    sweep = [
+        "--multirun",
+        "experiment=mixing,tank",
+        "estimators.ridge.penalty=1,1000",
+        "runs=3",
+        "output=out",
+    ]
+    printed = example.finish(example.spawn("bench", "--config-dir", "conf", *sweep))
+    assert "18 tasks to compute" in printed  # ARX is not swept, so it is fitted once
+    table = example.results()
+    assert len(table) == 24 and (table["status"] == "ok").all()
+    errors = table.query("estimator == 'ridge'").groupby(["experiment", "estimators.ridge.penalty"])[
+        "excess_error"
+    ]
+    assert (errors.mean().unstack()[1] < 0.6).all() and (errors.mean().unstack()[1000] > 1).all()
+
+    replay = example.spawn("bench.replay", "out", "--job", "0", "--run", "2", "--estimator", "ridge")
+    (mse, _) = table.query("experiment == 'mixing' and run == 2 and estimator == 'ridge'")["mse"]
+    assert f"mse = {mse:.12f}"[:-2] in example.finish(replay)
+
+
+def test_a_report_is_drawn_again_without_store_or_plugins(lab):
+    lab.study("--multirun", "estimators.a.scale=1,2")
+    files = [lab.folder / "out" / name for name in ("results.csv", "report.html")]
+    before = [file.read_bytes() for file in files]
+    assert str(lab.folder).encode() not in before[1]
+    shutil.rmtree(lab.folder / ".sparse-netid")
+    for file in (*files, lab.folder / "probe.py"):
+        file.unlink()
+    lab.finish(lab.spawn("bench.report", "out"))
+    assert [file.read_bytes() for file in files] == before
+
+
+def test_a_users_file_in_the_output_folder_stops_the_study_before_any_work(lab):
+    (lab.folder / "out").mkdir()
+    (lab.folder / "out/results.csv").write_text("mine")
+    assert lab.study(code=2).count("\n") == 1
+    assert not lab.calls() and (lab.folder / "out/results.csv").read_text() == "mine"
+
+
+def test_a_recorded_file_is_scored_again_when_it_changes(lab):
+    def study(gain):
+        u, z, noise = np.random.default_rng(0).standard_normal((3, 600))
+        signals = np.column_stack([u, z, gain * np.roll(u, 1) + 0.1 * noise + 50])
+        signals[500:505, 2] = np.nan
+        np.savetxt(lab.folder / "plant.csv", signals, delimiter=",", header="u,z,y", comments="")
+        files = ["generator.path=plant.csv", "generator.edges=truth.csv", "generator.target=y"]
+        lab.finish(
+            lab.spawn("bench", "experiment=recorded", *files, "estimators=[arx]", "horizons=1", "output=out")
+        )
+        return lab.results().iloc[0]
+
+    (lab.folder / "truth.csv").write_text("source,target\nu,y\n")
+    driven = study(1.0)
+    assert driven["cod_1"] > 0.98 and driven["last_value_cod_1"] < 0 and driven["false_negatives"] == 0
+    assert abs(study(0.0)["cod_1"]) < 0.1
