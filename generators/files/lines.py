@@ -20,7 +20,7 @@ Line = tuple[int, str]
 
 SAMPLE_BYTES = 1 << 20
 OPEN_QUOTE = re.compile(r'(?:^|[,;\t|]) ?"(?:[^"]|"")*$')
-SEVERAL_NUMBERS = re.compile(r"[-+.,\deE]*\d(\s+[-+.,\deE]*\d)+")
+SEVERAL_NUMBERS = re.compile(r"[-+.,\deE]*\d([ \t]+[-+.,\deE]*\d)+")
 
 
 def open_text(path: Path) -> io.TextIOWrapper:

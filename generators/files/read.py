@@ -64,7 +64,7 @@ def read_signals(paths: PathLike | Sequence[PathLike], **keywords: Any) -> Recor
     step, unit = _common_step(grids)
     if options.sample_time:
         step, unit = float(options.sample_time), None
-    frames = [frame[names] for each in records.values() for frame in each]
+    frames = [f if list(f) == names else f[names] for each in records.values() for f in each]
     if step:
         for frame in frames:
             frame.attrs["sample_time"] = step

@@ -147,7 +147,7 @@ class _Body:
 
     def _parse(self, lines: list[str]) -> list[Column]:
         places = range(self.layout.width)
-        common = max(".,", key=self.marks.count) if self.separator != "," else "."
+        common = max(".,", key=self.marks.count)
         frame = pd.read_csv(
             io.BytesIO("\n".join([self.separator.join(map(str, places)), *lines]).encode()),
             sep=r"\s+" if self.separator == " " else self.separator,

@@ -158,6 +158,11 @@ def test_thousands_or_decimals(read, mark, other):
     assert read(content.replace(";7", f";7{mark}5")).records[0]["u"].tolist() == [1.234, 2.5, 1.1]
 
 
+def test_no_break_spaces_between_thousands_do_not_separate_cells(read):
+    content = "\ufeffu\ty\n" + "".join(f"{i}\u00a0500,5\t0,5\n" for i in (3, 1, 2))
+    assert read(content).records[0]["u"].tolist() == [3500.5, 1500.5, 2500.5]
+
+
 def test_choosing_columns(read):
     content = "a,b,c,note\n" + rows("{u},{y},{y},ok")
     assert list(read(content, columns=["C", 1]).records[0]) == ["c", "a"]
