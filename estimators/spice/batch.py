@@ -43,7 +43,7 @@ class SPICE(Estimator):
         live = np.zeros((len(signals), lags + 1), bool)
         live[problem.sources, 1:], live[problem.sources, 0] = True, problem.direct
         node = Node(moments, problem.target, live, problem.spread(problem.required))
-        return node.model(node.optimum(), self.threshold, self.level)
+        return node.model(node.optimum(tested=self.threshold is None), self.threshold, self.level)
 
 
 def default_lags(signals: Signals) -> int:
@@ -53,7 +53,12 @@ def default_lags(signals: Signals) -> int:
 
 
 def _moments(signals: Signals, lags: int) -> Moments:
-    rows = len(signals.rows(lags))
+    rows = signals.rows(lags)
+    breaks = np.flatnonzero(np.diff(rows) > 1)
+    # One more lag moves each run of rows back by one, which changes its sum only at the two ends.
+    starts, ends, values = rows[np.append(0, breaks + 1)], rows[np.append(breaks, -1)], signals.values
+    changes = [(values[starts - 1 - lag] - values[ends - lag]).sum(axis=0) for lag in range(lags)]
+    sums = np.cumsum([(signals.age >= lags) @ values, *changes], axis=0).T.copy()
     return Moments(
-        signals.gram(lags), rows, signals.means, signals.scales, signals.names, signals.sample_time
+        signals.gram(lags), sums, len(rows), signals.means, signals.scales, signals.names, signals.sample_time
     )

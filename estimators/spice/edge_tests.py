@@ -14,6 +14,8 @@ from ..least_squares import EXACT, ridge_cholesky
 class EdgeTests:
     gram: np.ndarray
     """Of all signals at lags 0..K, as a matrix; `target` is a column of it."""
+    sums: np.ndarray
+    """Of its columns. The tests allow for the offset that centring leaves, or a slow signal would fit it."""
     target: int
     rows: int
     live: np.ndarray
@@ -28,51 +30,63 @@ class EdgeTests:
         link's taps as degrees of freedom, since those were picked for being the best. The second pass gives
         the survivors all their taps, so that no link lives on what another one was not allowed to explain.
         """
-        sizes, scores = np.abs(optimum), np.zeros(len(optimum))
-        # With nearly as many taps as rows the residual is no measure of the noise.
-        cut = np.sort(sizes, axis=None)[::-1][min(self.rows // 2, sizes.size - 1)]
-        taps = self._eliminate((sizes > cut) | (self.live & self.required[:, None]), scores)
-        whole = self.live & taps.any(axis=1, keepdims=True)
-        if np.count_nonzero(taps) < np.count_nonzero(whole) <= self.rows // 2:
-            taps = self._eliminate(whole, scores)
+        taps, scores = np.zeros(optimum.shape), np.zeros(len(optimum))
+        links = np.abs(optimum).sum(axis=1).argsort(kind="stable")
+        used = self._eliminate((optimum != 0) | (self.live & self.required[:, None]), links, scores)
+        whole = self.live & used.any(axis=1, keepdims=True)
+        if np.count_nonzero(used) < np.count_nonzero(whole) <= most_taps(self.rows):
+            used = self._eliminate(whole, links, scores)
+        if len(columns := np.flatnonzero(used)):
+            factor = ridge_cholesky(self.gram[columns[:, None], columns])
+            taps[used] = dpotrs(factor, self.gram[self.target, columns], lower=True)[0]
         return taps, scores
 
-    def _eliminate(self, used: np.ndarray, scores: np.ndarray) -> np.ndarray:
-        """Backward elimination from the taps `used`. Writes the F statistics into `scores`."""
-        taps, links = np.zeros(used.shape), used.any(axis=1).nonzero()[0]
+    def _eliminate(self, used: np.ndarray, links: np.ndarray, scores: np.ndarray) -> np.ndarray:
+        """What backward elimination leaves of the taps `used`. Writes the F statistics into `scores`.
+
+        Any order of `links` gives the same result; it is fastest with the weak ones first.
+        """
+        links, left = links[used[links].any(axis=1)], np.zeros_like(used)
         if len(links) == 0:
-            return taps
-        factor, parameters, squares = self._refit(used)
-        lower = dpotri(factor, lower=True, overwrite_c=True)[0]
-        sizes, freedoms = used[links].sum(axis=1), self.live[links].sum(axis=1)
+            return left
+        owners, lags = used[links].nonzero()
+        inverse, parameters, squares = self._fit_with_offset(links[owners] * used.shape[1] + lags)
+        sizes, freedoms, required = np.bincount(owners), self.live[links].sum(axis=1), self.required[links]
         order, rises = np.zeros(len(links), np.int64), np.zeros((len(links), len(links)))
-        inverse = np.ascontiguousarray(lower + lower.T - np.diag(lower.diagonal()))
-        _removal_path(
-            inverse, parameters, sizes.cumsum(), sizes, freedoms, self.required[links], order, rises
-        )
+        block = np.zeros((used.shape[1], used.shape[1] + 1))
+        _removal_path(inverse, parameters, sizes.cumsum(), sizes, freedoms, required, block, order, rises)
 
         # Entry k describes the model before the k-th removal.
-        steps = np.arange(len(links))
-        rise, spare = rises[steps, order], self.rows - sizes[order][::-1].cumsum()[::-1]
-        spare = np.maximum(spare, 1)
+        rise = rises[np.arange(len(links)), order]
+        spare = np.maximum(self.rows - 1 - sizes[order][::-1].cumsum()[::-1], 1)
         variance = np.maximum((squares + rise.cumsum() - rise) / spare, EXACT)
         statistics = rise / (freedoms[order] * variance)
-        stays = (fdtrc(freedoms[order], spare, statistics) < self.level) | self.required[links[order]]
+        stays = (fdtrc(freedoms[order], spare, statistics) < self.level) | required[order]
         scores[links[order]] = statistics
         if stays.any():
             stop = int(stays.argmax())
             kept = order[stop:]
             scores[links[kept]] = rises[stop, kept] / (freedoms[kept] * variance[stop])
-            final = np.zeros_like(used)
-            final[links[kept]] = used[links[kept]]
-            taps[final] = self._refit(final)[1]
-        return taps
+            left[links[kept]] = used[links[kept]]
+        return left
 
-    def _refit(self, used: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
-        columns = used.ravel().nonzero()[0]
-        factor, cross = ridge_cholesky(self.gram[columns[:, None], columns]), self.gram[self.target, columns]
+    def _fit_with_offset(self, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
+        """The upper triangle of the inverse Gram matrix, the least-squares taps, and their RSS."""
+        columns = np.append(columns, self.target)
+        sums = self.sums[columns]
+        gram = self.gram[columns[:, None], columns] - sums[:, None] * (sums / self.rows)
+        factor, cross = ridge_cholesky(gram[:-1, :-1]), gram[-1, :-1]
         parameters = dpotrs(factor, cross, lower=True)[0]
-        return factor, parameters, self.gram[self.target, self.target] - cross @ parameters
+        return (
+            dpotri(factor, lower=True, overwrite_c=True)[0].T,
+            parameters,
+            gram[-1, -1] - cross @ parameters,
+        )
+
+
+def most_taps(rows: int) -> int:
+    """With nearly as many taps as rows, the residual is no measure of the noise."""
+    return rows // 2
 
 
 @njit(cache=True, nogil=True, fastmath={"contract"}, error_model="numpy")
@@ -83,6 +97,7 @@ def _removal_path(
     sizes: np.ndarray,
     freedoms: np.ndarray,
     required: np.ndarray,
+    block: np.ndarray,
     order: np.ndarray,
     rises: np.ndarray,
 ) -> None:
@@ -91,8 +106,7 @@ def _removal_path(
     rises[k, g] = x_g' (inverse_gg)^-1 x_g is what removing group g at step k would add to the RSS. Removing
     a tap is one step of Gaussian elimination on `inverse` and `parameters`, which refits the others.
     """
-    count, removed = len(parameters), np.zeros(len(parameters))
-    block = np.zeros((count, count + 1))
+    count, removed, pivot = len(parameters), np.zeros(len(parameters)), np.zeros(len(parameters))
     for step in range(len(order)):
         weakest, least = -1, 0.0
         for group in range(len(order)):
@@ -101,7 +115,7 @@ def _removal_path(
                 continue
             for i in range(size):
                 block[i, size] = parameters[first + i]
-                for j in range(size):
+                for j in range(i, size):
                     block[i, j] = inverse[first + i, first + j]
             for k in range(size):
                 if block[k, k] > 0.0:
@@ -114,10 +128,12 @@ def _removal_path(
                 weakest, least = group, strength
         order[step] = weakest
         for k in range(ends[weakest] - sizes[weakest], ends[weakest]):
-            removed[k], pivot = 1.0, inverse[k]
+            removed[k] = 1.0
             for i in range(count):
-                if not removed[i] and pivot[k] > 0.0:
-                    share, row = pivot[i] / pivot[k], inverse[i]
+                pivot[i] = 0.0 if removed[i] else inverse[i, k] if i < k else inverse[k, i]
+            for i in range(count):
+                if pivot[i] != 0.0 and inverse[k, k] > 0.0:
+                    share, row, rest = pivot[i] / inverse[k, k], inverse[i, i:], pivot[i:]
                     parameters[i] -= share * parameters[k]
-                    for j in range(count):
-                        row[j] -= share * pivot[j]
+                    for j in range(len(row)):
+                        row[j] -= share * rest[j]

@@ -58,7 +58,7 @@ class ActiveSet:
         self.factor = dpotrf(self.rows[:size, self.columns], lower=True)[0]
 
 
-def follow_path(gram: np.ndarray, target: int, weights: np.ndarray) -> np.ndarray:
+def follow_path(gram: np.ndarray, target: int, weights: np.ndarray, most: float = np.inf) -> np.ndarray:
     """Lower sigma from where the first tap enters until it meets the residual norm. See `sqrt_lasso`."""
     cross, energy, x = gram[target], gram[target, target], np.zeros(len(gram))
     first = int((np.abs(cross) / weights).argmax())
@@ -82,8 +82,9 @@ def follow_path(gram: np.ndarray, target: int, weights: np.ndarray) -> np.ndarra
         leaves = np.divide(segment.fit, segment.slope, out=np.zeros(len(columns)), where=shrinking)
         joiner, leaver = int(joins.argmax()), int(leaves.argmax())
         event = min(max(joins[joiner], leaves[leaver]), sigma)
-        if event <= max(segment.root, floor):
-            taps = segment.at(min(segment.root, sigma))
+        ended, full = event <= max(segment.root, floor), len(columns) >= most
+        if ended or (full and leaves[leaver] <= joins[joiner]):
+            taps = segment.at(min(segment.root, sigma) if ended else event)
             x[columns] = taps * (taps * signs * weights[columns] > 1e-12 * np.sqrt(energy))
             return x
         if leaves[leaver] > joins[joiner]:

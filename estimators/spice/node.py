@@ -7,7 +7,7 @@ from scipy.linalg import solve_triangular
 
 from ..least_squares import EXACT, ridge_cholesky
 from ..model import Model
-from .edge_tests import EdgeTests
+from .edge_tests import EdgeTests, most_taps
 from .sqrt_lasso import sqrt_lasso
 
 
@@ -17,6 +17,8 @@ class Moments:
 
     gram: np.ndarray
     """Of the centred and scaled signals, as [signal, lag, signal, lag]."""
+    sums: np.ndarray
+    """Over the same rows, as [signal, lag]."""
     rows: int
     means: np.ndarray
     scales: np.ndarray
@@ -32,13 +34,17 @@ class Node:
         self.gram, self.column = moments.gram.reshape(live.size, live.size), target * live.shape[1]
         self.live = live & (self.gram.diagonal() > EXACT).reshape(live.shape)
 
-    def optimum(self, start: np.ndarray | None = None) -> np.ndarray:
-        """Minimise |w - A theta| + sum_k |a_k| / sqrt(N) * |theta_k|, on the scaled signals."""
+    def optimum(self, tested: bool, start: np.ndarray | None = None) -> np.ndarray:
+        """Minimise |w - A theta| + sum_k |a_k| / sqrt(N) * |theta_k|, on the scaled signals.
+
+        If the taps are to be `tested`, stop short of an optimum that has too many for that.
+        """
+        most = most_taps(self.moments.rows) if tested else np.inf
         live, free = self.live.ravel(), (self.live & self.required[:, None]).ravel()
         weights = np.full(len(live), np.inf)
         weights[live] = np.sqrt(self.gram.diagonal()[live] / self.moments.rows)
         if not free.any():
-            taps = sqrt_lasso(self.gram, self.column, weights, None if start is None else start.ravel())
+            taps = sqrt_lasso(self.gram, self.column, weights, None if start is None else start.ravel(), most)
             return taps.reshape(self.live.shape)
         # Unpenalised taps are projected out, and then fitted to what the others leave.
         factor = ridge_cholesky(self.gram[np.ix_(free, free)])
@@ -47,7 +53,11 @@ class Node:
         outside.flags.writeable = False  # like every other Gram matrix, so that numba compiles once
         spent = outside.diagonal() <= 1e-9 * self.gram.diagonal()
         weights[free | spent] = np.inf
-        taps = np.zeros(len(live)) if spent[self.column] else sqrt_lasso(outside, self.column, weights)
+        taps = (
+            np.zeros(len(live))
+            if spent[self.column]
+            else sqrt_lasso(outside, self.column, weights, None, most)
+        )
         taps[free] = solve_triangular(factor.T, inside[:, self.column] - inside @ taps)
         return taps.reshape(self.live.shape)
 
@@ -57,7 +67,15 @@ class Node:
         units = (moments.scales[self.target] / moments.scales)[:, None]
         if threshold is None:
             others = max(np.count_nonzero(self.live.any(axis=1)) - 1, 1)
-            tests = EdgeTests(self.gram, self.column, moments.rows, self.live, self.required, level / others)
+            tests = EdgeTests(
+                self.gram,
+                moments.sums.ravel(),
+                self.column,
+                moments.rows,
+                self.live,
+                self.required,
+                level / others,
+            )
             taps, scores = tests.apply(optimum)
         else:
             sizes = np.abs(optimum * units)

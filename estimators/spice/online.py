@@ -45,7 +45,8 @@ class OnlineSPICE:
                 live = np.zeros((len(moments.names), self.lags + 1), bool)
                 live[:, 1:] = moments.rows >= MIN_ROWS and moments.gram[target, 0, target, 0] > 0
                 node = Node(moments, target, live, np.zeros(len(live), bool))
-                optimum = node.optimum(self._optima.get(target)) if live.any() else np.zeros(live.shape)
+                tested, start = self.rule.threshold is None, self._optima.get(target)
+                optimum = node.optimum(tested, start) if live.any() else np.zeros(live.shape)
                 self._optima[target] = optimum
                 models.append(node.model(optimum, self.rule.threshold, self.rule.level))
         return Network(models)
@@ -114,4 +115,7 @@ class RunningSums:
         gram /= np.outer(scales, scales)[:, None, :, None]
         gram.flags.writeable = False
         names = self.names or default_names(count)
-        return Moments(gram, rows, np.nan_to_num(self.origin) + means, scales, names, self.sample_time)
+        centred = (sums - rows * levels) / scales[:, None]
+        return Moments(
+            gram, centred, rows, np.nan_to_num(self.origin) + means, scales, names, self.sample_time
+        )

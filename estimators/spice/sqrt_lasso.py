@@ -16,18 +16,23 @@ CORRECTIONS = 6
 
 
 def sqrt_lasso(
-    gram: np.ndarray, target: int, weights: np.ndarray, start: np.ndarray | None = None
+    gram: np.ndarray, target: int, weights: np.ndarray, start: np.ndarray | None = None, most: float = np.inf
 ) -> np.ndarray:
     """Minimise |a_target - A x| + sum_j weights[j] |x_j|, where gram = A'A.
 
-    An infinite weight leaves its column out, as the target's must.
+    An infinite weight leaves its column out, as the target's must. Where the optimum has over `most` taps,
+    the result is the point of the lasso's path at which one more than that would enter.
     """
     x = np.zeros(len(gram)) if start is None else np.where(np.isfinite(weights), start, 0.0)
     for sweeps, tolerance in ROUNDS:
         _descend(gram, target, weights, x, _correlations(gram, target, x), sweeps, tolerance)
+        if np.count_nonzero(x) > 1.5 * most:
+            break
         if (optimum := _finish(gram, target, weights, np.sign(x))) is not None:
-            return optimum
-    return follow_path(gram, target, weights)
+            if np.count_nonzero(optimum) <= most:
+                return optimum
+            break
+    return follow_path(gram, target, weights, most)
 
 
 def _finish(gram: np.ndarray, target: int, weights: np.ndarray, signs: np.ndarray) -> np.ndarray | None:

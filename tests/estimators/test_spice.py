@@ -97,13 +97,13 @@ def test_edge_tests_are_backward_elimination_by_least_squares(seed):
     A, targets = direct.regressors(draw(seed, 96).fit, 3)
     w, groups, kept = targets[:, 0], A.reshape(96, 8, 3), list(range(8))
 
-    def squares(links):
-        X = groups[:, links].reshape(96, -1)
+    def squares(links, offset=1):
+        X = np.column_stack([np.full(96, offset), groups[:, links].reshape(96, -1)])
         return np.sum((w - X @ np.linalg.lstsq(X, w)[0]) ** 2)
 
     expected = np.zeros(8)
     while kept:
-        spare = 96 - 3 * len(kept)
+        spare = 95 - 3 * len(kept)
         expected[kept] = [
             (squares([k for k in kept if k != j]) / squares(kept) - 1) * spare / 3 for j in kept
         ]
@@ -113,10 +113,31 @@ def test_edge_tests_are_backward_elimination_by_least_squares(seed):
 
     columns = np.concatenate([np.broadcast_to(w[:, None, None], (96, 8, 1)), groups], axis=2).reshape(96, -1)
     live = np.tile([False, True, True, True], (8, 1))
-    taps, scores = EdgeTests(columns.T @ columns, 0, 96, live, np.zeros(8, bool), 0.01).apply(1.0 * live)
+    taps, scores = EdgeTests(
+        columns.T @ columns, columns.sum(axis=0), 0, 96, live, np.zeros(8, bool), 0.01
+    ).apply(1.0 * live)
     assert np.flatnonzero(taps.any(axis=1)).tolist() == kept
     assert np.allclose(scores, expected)
-    assert np.sum((w - columns @ taps.ravel()) ** 2) == pytest.approx(squares(kept))
+    assert np.sum((w - columns @ taps.ravel()) ** 2) == pytest.approx(squares(kept, offset=0))
+
+
+@pytest.mark.filterwarnings("ignore::estimators.DataWarning")
+def test_a_slow_signal_gets_no_link_from_the_offset_that_centring_leaves():
+    for seed in range(20):
+        u, z = np.random.default_rng(seed).standard_normal((2, 301))
+        data = np.column_stack([u[1:], z[1:].cumsum(), u[:-1]])
+        data[100] = np.nan
+        assert SPICE().fit(data).support.tolist() == [True, False, False]
+
+
+def test_a_capped_solve_is_the_lasso_where_one_more_tap_would_enter():
+    rng = np.random.default_rng(0)
+    A, w = rng.standard_normal((30, 200)), rng.standard_normal(30)
+    taps = solve(lambda *problem: sqrt_lasso(*problem, most=15), A, w)
+    pulls = A.T @ (w - A @ taps) / direct.weights(A)
+    pulls /= abs(pulls).max()
+    assert np.count_nonzero(taps) == 15 and np.isclose(abs(pulls), 1).sum() == 16
+    assert np.allclose(pulls[taps != 0], np.sign(taps[taps != 0]))
 
 
 def test_noise_gives_few_links_with_far_fewer_rows_than_taps():
