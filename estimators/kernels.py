@@ -1,10 +1,11 @@
 """The stable spline kernel (8) and its enrichment by two poles (10), from Chiuso and Pillonetto."""
 
+import math
 from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
-from scipy.linalg import lapack
+from scipy.linalg import blas, lapack
 
 
 def cubic_spline(points: np.ndarray) -> np.ndarray:
@@ -32,6 +33,14 @@ def _toeplitz_index(width: int) -> np.ndarray:
     return np.maximum(lags[:, None] - lags + 1, 0)
 
 
+@cache
+def _exponent_index(width: int) -> tuple[np.ndarray, np.ndarray]:
+    """The multiples of -beta in the two terms of (8), with lags counted from 0."""
+    lags = np.arange(width)
+    late = np.maximum.outer(lags, lags)
+    return lags[:, None] + lags + late, 3 * late
+
+
 @dataclass(frozen=True)
 class Kernel:
     """K of (11) with K(1, 1) = 1, and its derivatives in the shape (log beta, a, b).
@@ -45,21 +54,19 @@ class Kernel:
     @classmethod
     def of(cls, shape: np.ndarray, width: int) -> "Kernel":
         log_beta, a, b = shape.tolist()
-        beta, lags = np.exp(log_beta), np.arange(width)
-        early, late = np.minimum.outer(lags, lags), np.maximum.outer(lags, lags)
-        decay = np.exp(-beta * np.arange(3 * width))
-        mixed = early + 2 * late
-        smooth_slope = 1.5 * beta * (late * decay[3 * late] - mixed * decay[mixed])
-
-        filtering = resonance((a * (1 + b), b), width)
-        matrix = filtering @ stable_spline(beta, width) @ filtering.T
+        beta, filtering = math.exp(log_beta), resonance((a * (1 + b), b), width)
+        # K_2 is a difference of exponentials, so it and its slope come from two look-ups.
+        exponents, (mixed, late) = -beta * np.arange(3 * width), _exponent_index(width)
+        table = np.exp(exponents) * [np.ones(3 * width), exponents]
+        smooth = (1.5 * table).take(mixed, axis=1) - (0.5 * table).take(late, axis=1)
+        matrix, by_beta = filtering @ smooth @ filtering.T
         # dR / dtheta_k = -z^-k R^2, so each derivative is R K shifted down k rows, plus its transpose.
-        twice = filtering @ matrix
-        shifted = np.zeros((2, width, width))
-        shifted[0, 1:], shifted[1, 2:] = twice[:-1], twice[:-2]
-        by_first, by_second = -(shifted + shifted.transpose(0, 2, 1))
-        by_beta = filtering @ smooth_slope @ filtering.T
-        return cls(matrix, np.array([by_beta, (1 + b) * by_first, a * by_first + by_second]))
+        twice, slopes = filtering @ matrix, np.zeros((3, width, width))
+        slopes[0] = by_beta / 2
+        slopes[1, 1:] = -(1 + b) * twice[:-1]
+        slopes[2, 1:] = -a * twice[:-1]
+        slopes[2, 2:] -= twice[:-2]
+        return cls(matrix, slopes + slopes.transpose(0, 2, 1))
 
     def factor(self, negligible: float) -> tuple[np.ndarray, np.ndarray]:
         """F with K = F F' up to conditional variances below `negligible`, and the derivatives of F.
@@ -69,10 +76,10 @@ class Kernel:
         """
         triangle, order, rank, _ = lapack.dpstrf(self.matrix, tol=min(negligible, 0.5), lower=1)
         pivots = order[:rank] - 1
-        whiten = np.tril(lapack.dtrtri(triangle[:rank, :rank], lower=1)[0])
-        factor = self.matrix[:, pivots] @ whiten.T
-        free = self.slopes[:, :, pivots] @ whiten.T
-        return factor, free - 0.5 * factor @ (whiten @ free[:, pivots])
+        whiten = blas.dtrsm(1.0, triangle[:rank, :rank], np.eye(rank), lower=1)
+        factor = self.matrix.take(pivots, axis=1) @ whiten.T
+        free = self.slopes.take(pivots, axis=2) @ whiten.T
+        return factor, free - (0.5 * factor @ whiten) @ free.take(pivots, axis=1)
 
 
 def prior_draws(rng: np.random.Generator, draws: int = 100, points: int = 40) -> dict[str, np.ndarray]:

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Protocol, TypeVar
 
 import numpy as np
+from scipy.linalg import lapack
 
 MAX_STEPS = 100
 MAX_RETREATS = 5
@@ -49,7 +50,7 @@ def minimise(
             break
         place, point, earlier = place + step, trial, gradient
         gradient = point.gradient()
-        hessian = _definite(_updated(hessian, step, gradient - earlier))
+        hessian = _updated(hessian, step, gradient - earlier)
     return point
 
 
@@ -66,20 +67,22 @@ def _updated(hessian: np.ndarray, step: np.ndarray, change: np.ndarray) -> np.nd
     guessed = step @ expected
     share = 1.0 if seen >= 0.2 * guessed else 0.8 * guessed / (guessed - seen)
     change = share * change + (1 - share) * expected
-    return hessian - np.outer(expected, expected / guessed) + np.outer(change, change / (step @ change))
+    return hessian - expected[:, None] * (expected / guessed) + change[:, None] * (change / (step @ change))
 
 
 def _box_step(gradient: np.ndarray, hessian: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray:
     """Minimise the quadratic model, holding each coordinate at the first bound that it meets."""
-    step = np.zeros_like(gradient)
-    free = np.where(gradient > 0, low < 0, high > 0)
-    while free.any():
-        move = np.linalg.solve(hessian[free][:, free], -(gradient + hessian @ step)[free])
-        room = np.where(move > 0, (high - step)[free], (low - step)[free])
-        share = np.divide(room, move, out=np.ones_like(move), where=move != 0)
-        if share.min() >= 1:
-            step[free] += move
+    step = np.zeros(len(gradient))
+    free = np.where(gradient > 0, low < 0, high > 0).nonzero()[0]
+    while len(free):
+        pull = -(gradient + hessian @ step)[free]
+        _, move, indefinite = lapack.dposv(hessian.take(free, axis=0).take(free, axis=1), pull)
+        room = np.where(move > 0, high[free], low[free]) - step[free]
+        blocked = (abs(move) > abs(room)).nonzero()[0]
+        if indefinite or not len(blocked):
+            step[free] += 0 if indefinite else move
             break
-        step[free] += share.min() * move
-        free[np.flatnonzero(free)[share.argmin()]] = False
+        shares = room[blocked] / move[blocked]
+        step[free] += shares.min() * move
+        free = free[free != free[blocked[shares.argmin()]]]
     return step

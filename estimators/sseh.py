@@ -35,7 +35,7 @@ class CommonScale:
 
     def __init__(self, data: Likelihood, place: np.ndarray, negligible: float = COARSE) -> None:
         sources = len(data.cross)
-        self._tie = np.repeat(np.eye(4), [sources, 1, 1, 1], axis=0)
+        self._tie = np.eye(4).repeat([sources, 1, 1, 1], axis=0)
         self.evidence = Evidence(data, np.full(sources, np.exp(place[0])), place[1:], negligible)
         self.value = self.evidence.value
 
