@@ -15,7 +15,7 @@ def main() -> None:
     for record in records:
         start = time.process_time()
         response = impulseest(*record.T, n=request["taps"], RegularizationKernel=request["kernel"])
-        results.append([time.process_time() - start, response.ravel().tolist()])
+        results.append([time.process_time() - start, np.ravel(response).tolist()])
     json.dump(results, sys.stdout)
 
 
