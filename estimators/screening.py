@@ -27,6 +27,11 @@ class Screened(Estimator):
 
     default_lags = 40
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.screen not in (True, False):
+            raise ValueError(f"screen must be True or False, not {self.screen!r}")
+
     def solve(self, problem: Problem) -> Model:
         lags = problem.signals.choose_lags(self.lags, self.default_lags)
         model = self.solve_as_published(problem, lags)
