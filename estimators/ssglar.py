@@ -27,24 +27,27 @@ class SSGLAR(Screened):
     """The decay beta, the ridge gamma and the number of links are chosen on the last third of the data."""
 
     def solve_as_published(self, problem: Problem, lags: int) -> Model:
-        train, residuals = (
-            problem.regression(lags, "train"),
-            Residuals(problem.regression(lags, "validation")),
-        )
-        errors = []
-        for beta in BETAS:
-            grouped, paths = smooth_paths(train, problem.required, beta, GAMMAS, WHILE_SEARCHING)
-            errors += residuals.along(grouped.bases, paths)
-        index, links = least(errors)
+        index, links = least(_validation_errors(problem, lags))
         beta, gamma = BETAS[index // len(GAMMAS)], GAMMAS[index % len(GAMMAS)]
 
         regression = problem.regression(lags)
-        grouped, (path,) = smooth_paths(regression, problem.required, beta, [gamma], AT_THE_END)
+        grouped, (path,) = _smooth_paths(regression, problem.required, beta, [gamma], AT_THE_END)
         taps, scores, variance = read_off(regression, grouped, path, links)
         return problem.model(taps, scores, variance, method="SSGLAR", details={"beta": beta, "gamma": gamma})
 
 
-def smooth_paths(
+def _validation_errors(problem: Problem, lags: int) -> list[np.ndarray]:
+    """Along the path of each beta and gamma in turn."""
+    residuals, train = Residuals(problem.regression(lags, "validation")), problem.regression(lags, "train")
+
+    def of_beta(beta: float) -> list[np.ndarray]:
+        grouped, paths = _smooth_paths(train, problem.required, beta, GAMMAS, WHILE_SEARCHING)
+        return residuals.along(grouped.bases, paths)
+
+    return [errors for beta in BETAS for errors in of_beta(beta)]
+
+
+def _smooth_paths(
     regression: Regression, required: np.ndarray, beta: float, gammas: list[float], negligible: float
 ) -> tuple[Grouped, list[Path]]:
     """One path for each gamma. They share one transform, of which a larger gamma needs fewer directions."""

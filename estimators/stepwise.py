@@ -47,7 +47,7 @@ class _Elimination:
 class _Adding(_Elimination):
     def __init__(self, evidence: Evidence, present: np.ndarray) -> None:
         super().__init__(evidence.matrix, evidence.vector, evidence.rank)
-        for source in np.flatnonzero(present):
+        for source in np.flatnonzero(present).tolist():
             self.eliminate(source)
 
     def worth(self, source: int) -> float:
@@ -66,7 +66,7 @@ class _Removing(_Elimination):
 def backward(evidence: Evidence, required: np.ndarray) -> np.ndarray:
     """Step ii: visit the links in turn, and remove each whose removal does not raise J."""
     kept, model = np.ones_like(required), _Removing(evidence)
-    for source in np.flatnonzero(~required):
+    for source in np.flatnonzero(~required).tolist():
         if model.worth(source) <= LINK_COST:
             kept[source] = False
             model.eliminate(source)
@@ -77,7 +77,7 @@ def forward(evidence: Evidence, required: np.ndarray) -> np.ndarray:
     """Step ii': add the link that lowers J most, for as long as one does."""
     kept, model = required.copy(), _Adding(evidence, required)
     while not kept.all():
-        worth, best = max((model.worth(source), -source) for source in np.flatnonzero(~kept))
+        worth, best = max((model.worth(source), -source) for source in np.flatnonzero(~kept).tolist())
         if worth <= LINK_COST:
             break
         kept[-best] = True
@@ -94,4 +94,4 @@ def worth_of_present(evidence: Evidence) -> np.ndarray:
 def worth_of_absent(evidence: Evidence, present: np.ndarray) -> np.ndarray:
     """The log Bayes factor of each link that is not `present`, given those that are."""
     model = _Adding(evidence, present)
-    return np.array([model.worth(source) for source in np.flatnonzero(~present)])
+    return np.array([model.worth(source) for source in np.flatnonzero(~present).tolist()])
