@@ -19,6 +19,8 @@ from .signals import Part, Signals
 
 @dataclass(frozen=True, kw_only=True)
 class _Search:
+    lags: int | None = None
+    """The highest order. The impulse responses B_j / C are as long as they need to be."""
     orders: Sequence[int] | None = None
     """The orders to compare, all of which are fitted. By default 1 to 30, as far as the data allow."""
     patience: int | None = 6
@@ -36,15 +38,18 @@ class _Search:
             if not np.iterable(self.orders) or not (orders := list(self.orders)):
                 raise ValueError(f"orders must be a list of whole numbers, such as [5], not {self.orders!r}")
             object.__setattr__(self, "orders", tuple(sorted({_whole("each order", n, 1) for n in orders})))
-        if self.patience is not None:
-            _whole("patience", self.patience, 1)
+        for name in ("lags", "patience"):
+            if getattr(self, name) is not None:
+                _whole(name, getattr(self, name), 1)
+        if self.orders and self.lags and self.orders[-1] > self.lags:
+            raise ValueError(f"order {self.orders[-1]} needs more than lags={self.lags}")
         _whole("steps", self.steps, 0)
         if not isinstance(self.tolerance, float | int) or not 0 <= self.tolerance < 1:
             raise ValueError(f"tolerance must be at least 0 and under 1, not {self.tolerance!r}")
 
-    def _search(self, family: Family, criterion: Callable[[int], float], lags: int | None) -> Model:
+    def _search(self, family: Family, criterion: Callable[[int], float]) -> Model:
         problem = family.problem
-        highest = problem.signals.choose_lags(self.orders[-1] if self.orders else lags, HIGHEST_ORDER)
+        highest = problem.signals.choose_lags(self.orders[-1] if self.orders else self.lags, HIGHEST_ORDER)
         orders = self.orders or range(1, highest + 1)
         part: Part = "train" if len(orders) > 1 and criterion == family.validation else "all"
         orders = family.possible(orders, part)
@@ -61,22 +66,18 @@ class _Search:
 class PEM(_Search, Estimator):
     """Minimise the sum of e(t)^2 in A y = B_1 u_1 + ... + B_m u_m + C e, all polynomials of one order.
 
-    No link is selected: the model uses every source, and `scores` are Wald F statistics. `lags` bounds the
-    order; the impulse responses B_j / C are as long as they need to be.
+    No link is selected: the model uses every source, and `scores` are Wald F statistics.
     """
 
     criterion: str = "bic"
     """Chooses the order: "bic", "aic", or "validation" on the last third, followed by a fit to all."""
 
     def __post_init__(self) -> None:
-        super().__post_init__()
         self._check(self.criterion, ("bic", "aic", "validation"))
-        if self.orders and self.lags and self.orders[-1] > self.lags:
-            raise ValueError(f"order {self.orders[-1]} needs more than lags={self.lags}")
 
     def solve(self, problem: Problem) -> Model:
         family = Family(problem, self.steps, self.tolerance)
-        return self._search(family, getattr(family, self.criterion), self.lags)
+        return self._search(family, getattr(family, self.criterion))
 
 
 @dataclass(frozen=True)
@@ -102,9 +103,9 @@ class OraclePEM(_Search):
                 return problem.empty_model(method=type(self).__name__)
             family = Family(problem, self.steps, self.tolerance)
             if self.criterion != "test":
-                return self._search(family, getattr(family, self.criterion), None)
+                return self._search(family, getattr(family, self.criterion))
             test = _scaled_test(problem.signals, truth.test, truth.warmup)
-            return self._search(family, lambda order: family.error(family.fit(order), *test), None)
+            return self._search(family, lambda order: family.error(family.fit(order), *test))
 
 
 def _scaled_test(signals: Signals, test: Data, warmup: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -1,5 +1,7 @@
 """The inner loops of an ARMAX fit, on the arrays of a `Predictor`."""
 
+from typing import Any
+
 import numpy as np
 from numba import njit
 
@@ -8,9 +10,10 @@ BLOCK = 2048
 TINY = 1e-100
 """Stands for zero in a filter's input: a decaying response would end in slow subnormal numbers."""
 
-_options = {"nogil": True, "fastmath": {"reassoc", "contract"}, "no_cfunc_wrapper": True, "_nrt": False}
+# Nothing here allocates, so numba's reference counts and unused wrappers need not be compiled.
+_options: Any = {"nogil": True, "fastmath": {"reassoc", "contract"}, "no_cfunc_wrapper": True, "_nrt": False}
 compiled = njit(cache=True, **_options)
-inner = njit(no_cpython_wrapper=True, **_options)
+inner = njit(**_options | {"no_cpython_wrapper": True})
 # Unsigned indices spare numba's test for negative ones, which would keep loops from being vectorised.
 index = np.uint64
 

@@ -44,7 +44,7 @@ class Family:
         The search goes at least to the order that AIC gives to plain ARX, which sees a long dead time. It
         never goes past half as many parameters as rows, where AIC and BIC begin to reward interpolation.
         """
-        reach = order_criteria(self.problem, orders[-1]).argmin()
+        reach = int(order_criteria(self.problem, orders[-1]).argmin())
         best, least = orders[0], criterion(orders[0])
         for order in orders[1:]:
             if order > max(reach, best + patience) or 2 * self.size(order) > len(

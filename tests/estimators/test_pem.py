@@ -186,3 +186,8 @@ def test_the_default_search_does_not_interpolate_a_short_record():
     data = np.column_stack([np.random.default_rng(1).standard_normal((92, 8)), record(92)])
     assert PEM(criterion="aic", patience=None).fit(data).details["order"] == 7  # 84 parameters, 85 rows
     assert PEM(criterion="aic").fit(data).details["order"] <= 3
+
+
+def test_lags_bounds_the_order():
+    assert PEM(lags=1).fit(record()).details["order"] == 1
+    assert OraclePEM(lags=1).fit_with_truth(record(), -1, truth()).details["order"] == 1
