@@ -189,6 +189,7 @@ def _poor_prediction(signals: Signals, residuals: Residuals, held_out: HeldOut) 
     for row in held_out.scores.query("horizon == '1' and rows >= 30").itertuples():
         column = signals.index(row.signal)
         usual = signals.scales[column] * max(residuals.unexplained[column], PREDICTABLE) ** 0.5
+        usual = max(usual, 0.1 * row.last_value_rmse)  # twice a tiny error is still a good prediction
         if row.rmse > ERROR_GROWTH * usual or row.rmse > max(1.5 * row.last_value_rmse, usual):
             worse.append(row.signal)
     if worse:
