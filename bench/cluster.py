@@ -65,7 +65,7 @@ def _connect(stack: ExitStack, address: str | None, jobs: int) -> Any:
                 dashboard_address=f"{LOOPBACK}:0",
                 worker_dashboard_address=f"{LOOPBACK}:0",
                 scheduler_kwargs={"dashboard": False},
-                silence_logs=logging.ERROR,
+                silence_logs=logging.CRITICAL,  # workers log a traceback for a heartbeat cut off by the close
             )
         )
     try:

@@ -36,6 +36,8 @@ class Stored:
     errors: dict[int, str] = field(default_factory=dict)
     """The runs that have only ever failed. They are reported, and tried again by the next study."""
     example: dict[str, list[Any]] = field(default_factory=dict)
+    read_to: dict[Path, int] = field(default_factory=dict)
+    """In each log, the end of the last whole entry."""
 
 
 class Store:
@@ -46,9 +48,13 @@ class Store:
         self._synced_at = time.monotonic()
 
     def read(self, key: str, runs: int) -> Stored:
-        stored = Stored(np.zeros(runs, bool))
+        return self.catch_up(key, Stored(np.zeros(runs, bool)))
+
+    def catch_up(self, key: str, stored: Stored) -> Stored:
+        """Add to `stored` the entries that were written since it was read."""
+        runs = len(stored.done)
         digests: dict[str, str] = {}
-        for entry in self._entries(key):
+        for entry in self._entries(key, stored.read_to):
             run, files = entry["run"], entry.get("files", {})
             digests |= {path: file_digest(path) for path in files if path not in digests}
             if run >= runs or stored.done[run] or not files.items() <= digests.items():
@@ -92,13 +98,16 @@ class Store:
     def _series(self, key: str) -> Path:
         return self.folder / f"v{FORMAT}" / key
 
-    def _entries(self, key: str) -> Iterator[Entry]:
+    def _entries(self, key: str, read_to: dict[Path, int]) -> Iterator[Entry]:
         for path in sorted(self._series(key).glob("*.log")):
             with path.open("rb") as log:
+                position = log.seek(read_to.get(path, 0))
                 for line in log:
+                    position += len(line)
                     checksum, _, text = line.rstrip(b"\n").partition(b" ")
                     if checksum == _checksum(key, text):
-                        yield json.loads(text)
+                        read_to[path] = position
+                        yield json.loads(text.decode())
 
     @contextmanager
     def _explaining(self) -> Iterator[None]:

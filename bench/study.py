@@ -39,11 +39,8 @@ def run_study(overrides: list[str], multirun: bool, config_dir: Path | None) -> 
                 launch(loader, jobs, plans, snapshot.modules)
             else:
                 execute(plans, count, snapshot.modules)
-            stored |= {
-                key: store.read(key, len(series.done))
-                for key, series in stored.items()
-                if not series.done.all()
-            }
+            for key, series in stored.items():
+                store.catch_up(key, series)
     return report(output, [collect(outline, stored) for outline in outlines])
 
 

@@ -1,6 +1,7 @@
 pem_bic_or2:
   _target_: estimators.OraclePEM
   criterion: bic
+  lags: ${settings.highest_order}
   orders: null
   patience: 6
   steps: 20

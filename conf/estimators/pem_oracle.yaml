@@ -1,6 +1,7 @@
 pem_oracle:
   _target_: estimators.OraclePEM
   criterion: test
+  lags: ${settings.highest_order}
   orders: null
   patience: 6
   steps: 20

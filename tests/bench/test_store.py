@@ -17,6 +17,18 @@ def test_a_damaged_or_torn_entry_costs_that_task_alone(tmp_path):
     np.testing.assert_array_equal(stored.scores["mse"], [0.25, np.nan, 2.25, np.nan, 1 / 3])
 
 
+def test_catching_up_finds_an_entry_that_was_half_written(tmp_path):
+    store = Store(tmp_path)
+    for run in range(3):
+        store.add("key", {"run": run, "scores": {}})
+    (log,) = tmp_path.rglob("*.log")
+    whole = log.read_bytes()
+    log.write_bytes(whole[:-5])
+    assert list((stored := store.read("key", 3)).done) == [True, True, False]
+    log.write_bytes(whole)
+    assert store.catch_up("key", stored).done.all()
+
+
 def test_a_failure_is_reported_but_not_done(tmp_path):
     store = Store(tmp_path)
     for entry in ({"run": 0, "error": "x"}, {"run": 1, "error": "y"}, {"run": 0, "scores": {}}):
