@@ -55,7 +55,8 @@ def load(path: str | PathLike[str]) -> Any:
 
 
 def _pack(result: Model | Network) -> dict[str, Any]:
-    arrays, entries = {}, []
+    arrays: dict[str, Any] = {}
+    entries = []
     for number, model in enumerate(result.models if isinstance(result, Network) else [result]):
         values = {field.name: getattr(model, field.name) for field in dataclasses.fields(model)}
         del values["names"]  # the same for all models, so the header holds them once

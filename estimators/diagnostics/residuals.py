@@ -114,12 +114,12 @@ def _tests(
 ) -> dict[str, object]:
     # Under the hypothesis, each correlation is normal with variance 1 / pairs.
     own = correlations[:, target]
-    white_p = chdtrc(len(own), pairs @ own**2)
+    white_p = float(chdtrc(len(own), pairs @ own**2))
     others = np.abs(correlations) * np.sqrt(pairs)[:, None]
     others[:, target] = 0.0
     lag, source = np.unravel_index(others.argmax(), others.shape)
     cross_p = min(1.0, 2 * ndtr(-others[lag, source]) * others.size)
-    cross = correlations[lag, source] if source != target else 0.0
+    cross = float(correlations[lag, source]) if source != target else 0.0
     return {
         "signal": names[target],
         "white_p": white_p,

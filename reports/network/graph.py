@@ -78,8 +78,8 @@ def _box(label: str) -> tuple[float, float]:
 def _draw_node(axes: Axes, label: str, centre: np.ndarray, box: np.ndarray, is_input: bool) -> None:
     style = "square,pad=0" if is_input else "round,pad=0,rounding_size=0.09"
     fill, rim = ("#fdf3dc", ORANGE) if is_input else ("#e6f1f8", BLUE)
-    corner = tuple(centre - box / 2)
-    axes.add_artist(FancyBboxPatch(corner, *box, boxstyle=style, fc=fill, ec=rim, lw=0.9, zorder=3))
+    left, bottom = centre - box / 2
+    axes.add_artist(FancyBboxPatch((left, bottom), box[0], box[1], style, fc=fill, ec=rim, lw=0.9, zorder=3))
     text = "\n".join(map(plot_text, label.split("\n")))
     axes.text(centre[0], centre[1], text, ha="center", va="center", fontsize=FONT_SIZE, zorder=4)
 

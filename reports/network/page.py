@@ -13,7 +13,7 @@ from .layout import RING
 from .responses import draw_responses
 from .validation import draw_autocorrelations, draw_predictions
 
-MAX_RESPONSES = 20
+MAX_RESPONSES = 16
 MAX_SIGNALS = 8
 
 

@@ -73,6 +73,10 @@ def test_each_kind_of_trouble_is_named_once(case):
     assert doubts(data, inputs=["u"]).count(words) == 1
 
 
+def test_a_tiny_held_out_error_is_no_doubt():
+    assert "held-out" not in doubts(base(rows=300, u=np.sin(0.3 * TIME[:300])), SSBMA())
+
+
 def test_declaring_a_direct_input_answers_the_doubt():
     data = base().assign(y=base().y + base().u)
     assert "lag 0" in doubts(data, inputs=["u", "z"])
