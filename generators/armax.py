@@ -71,7 +71,7 @@ class RandomARMAX(Excited, RandomSystems):
         return Draw(
             fit,
             test,
-            support=taps.any(axis=1),
+            support=np.abs(taps).max(axis=1) > 0,
             impulse_responses=taps,
             innovations=innovations[:, 0],
             warmup=self.warmup,

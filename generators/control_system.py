@@ -68,8 +68,8 @@ class ControlSystem(Excited):
             raise ValueError(f"noise must be monic (D = I) with {n_outputs} inputs and outputs")
         if spectral_radius(F - K @ G) >= 1:
             raise ValueError("noise must be minimum phase, or the system has no stable predictor")
-        gains = block_diag(B, K)
-        return InnovationsForm(block_diag(A, F), *np.hsplit(gains, [B.shape[1]]), np.hstack([C, G]))
+        B, K = np.hsplit(block_diag(B, K), [B.shape[1]])
+        return InnovationsForm(block_diag(A, F), B, K, np.hstack([C, G]))
 
 
 def _static(D: np.ndarray) -> tuple[np.ndarray, ...]:

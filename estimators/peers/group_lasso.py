@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import cho_solve
 
-from ..least_squares import ridge_cholesky
+from ..least_squares import EXACT, ridge_cholesky
 from ..model import Model
 from ..problem import Problem
 from .common import DEPENDENT, Peer, distinct_sources, regressors
@@ -71,13 +71,11 @@ def _cross_validate(
 
 
 def _held_out_error(groups: np.ndarray, target: np.ndarray, held: np.ndarray) -> float:
-    X, errors = groups.reshape(len(target), -1), target[held]
-    if X.size:
-        fitted = X[~held]
-        errors = errors - X[held] @ cho_solve(
-            (ridge_cholesky(fitted.T @ fitted), True), target[~held] @ fitted
-        )
-    return float(errors @ errors)
+    """Of least squares with an offset. Exact fits tie, so that the sparsest wins."""
+    X = np.column_stack([np.ones(len(target)), groups.reshape(len(target), -1)])
+    fitted = X[~held]
+    taps = cho_solve((ridge_cholesky(fitted.T @ fitted), True), target[~held] @ fitted)
+    return max(float(np.sum((target[held] - X[held] @ taps) ** 2)), EXACT * len(target))
 
 
 def _path(
@@ -92,6 +90,6 @@ def _path(
         width, weights=1.0 - required[live], max_iter=10, max_epochs=200, fit_intercept=False, warm_start=True
     )
     for penalty in penalties:
-        solver.alpha, sizes = penalty, np.zeros(len(live))
+        solver.alpha, sizes = penalty, np.zeros(len(required))
         sizes[live] = np.linalg.norm(solver.fit(X, target).coef_.reshape(-1, width), axis=1)
         yield sizes

@@ -11,6 +11,9 @@ from ..problem import Problem
 from .common import TestingPeer, distinct_sources, surprise
 
 LAGS = 5
+PC_ALPHA = 0.2
+CHANCE_PARENTS = 16
+"""The search makes about the square of this many tests a signal on parents that pass by chance alone."""
 JITTER = 1e-8
 """Noise added to the scaled signals, so that an exact fit leaves no rounding pattern to be tested."""
 MISSING = 1e9
@@ -21,13 +24,14 @@ MISSING = 1e9
 class PCMCI(TestingPeer):
     """Find each signal's likely parents, then test each source and lag given the parents of both ends."""
 
-    pc_alpha: float = 0.2
-    """The level of the search for parents."""
+    pc_alpha: float | None = None
+    """The level of the search for parents: by default 0.2, or less where there are many candidates."""
     library = "tigramite"
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        check_level("pc_alpha", self.pc_alpha)
+        if self.pc_alpha is not None:
+            check_level("pc_alpha", self.pc_alpha)
 
     def test(self, problem: Problem, level: float) -> Model:
         signals = problem.signals
@@ -38,9 +42,10 @@ class PCMCI(TestingPeer):
         columns = np.union1d(problem.sources[usable], problem.target)
         direct = problem.spread(problem.direct)[columns]
         method = _method(problem, columns, direct)
+        pc_alpha = self.pc_alpha or min(PC_ALPHA, CHANCE_PARENTS / (len(columns) * lags))
         parents = signals.shared(
-            ("pcmci", lags, self.pc_alpha, columns.tobytes(), direct.tobytes()),
-            lambda: method.run_pc_stable(tau_max=lags, pc_alpha=self.pc_alpha),
+            ("pcmci", lags, pc_alpha, columns.tobytes(), direct.tobytes()),
+            lambda: method.run_pc_stable(tau_max=lags, pc_alpha=pc_alpha),
         )
         target, sources = (
             np.searchsorted(columns, problem.target),

@@ -66,7 +66,7 @@ class Node:
         moments = self.moments
         units = (moments.scales[self.target] / moments.scales)[:, None]
         if threshold is None:
-            others = max(np.count_nonzero(self.live.any(axis=1)) - 1, 1)
+            others = max(int(np.count_nonzero(self.live.any(axis=1))) - 1, 1)
             tests = EdgeTests(
                 self.gram,
                 moments.sums.ravel(),

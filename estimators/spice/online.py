@@ -95,7 +95,7 @@ class RunningSums:
         self.sample_time = self.sample_time or record.sample_time
 
         values = np.vstack([self.tail, shifted])
-        complete = ~np.isnan(values).any(axis=1)
+        complete = ~np.isnan(values.sum(axis=1))
         jumps = None if record.jumps is None else record.jumps + len(self.tail)
         ages = Record(values, jumps=jumps).ages(complete)
         with_constant = np.column_stack([values[complete], np.ones(len(ages))])

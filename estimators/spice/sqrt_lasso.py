@@ -54,7 +54,7 @@ def _finish(gram: np.ndarray, target: int, weights: np.ndarray, signs: np.ndarra
         correlations = _correlations(gram, target, x)
         leaving = x * signs < 0
         joining = (np.abs(correlations) > (1 + 1e-10) * sigma * weights) & (signs == 0)
-        previous, mistakes = mistakes, np.count_nonzero(leaving | joining)
+        previous, mistakes = mistakes, int(np.count_nonzero(leaving | joining))
         if mistakes == 0:
             return x
         if mistakes > previous:
