@@ -1,6 +1,5 @@
-"""Estimators and generators through the library, built from the same configs as a study."""
+"""Estimators through the library, built from the same configs as a study."""
 
-import time
 from collections.abc import Sequence
 from typing import Any
 
@@ -31,7 +30,7 @@ def configured(experiment: str, *overrides: str) -> tuple[Any, list[Any]]:
 
 
 def single_output(
-    seed: int, keys: str, experiments: Sequence[str], runs: int, overrides: Sequence[str] = ()
+    seed: int, keys: str, experiments: Sequence[str], runs: int, overrides: Sequence[str]
 ) -> Timing:
     """The estimators together, on `runs` records of each experiment."""
     timing, scores = Timing(repeats=runs * len(experiments)), []
@@ -97,18 +96,3 @@ def main_job_shares(seed: int, runs: int) -> dict[str, float]:
     studies = [configured(name) for name in FIRST_PAPER]
     _main_job(studies, seed + 1, 1)
     return shares_of_time(lambda: _main_job(studies, seed, runs))
-
-
-def generate(seed: int, experiment: str, overrides: Sequence[str]) -> Timing:
-    """Draws for half a second, since the time of one varies with how often its system is rejected."""
-    generator = configured(experiment, "estimators=[arx]", *overrides)[0]
-    timing = Timing(repeats=0)
-    with threadpool_limits(1):
-        draw = draw_run(generator, seed + 1, 0)
-        end = time.perf_counter() + 0.5
-        while not timing.repeats or time.perf_counter() < end:
-            with timing.running():
-                draw = draw_run(generator, seed, timing.repeats)
-            timing.repeats += 1
-    timing.quality = f"{len(draw.fit):,} x {draw.fit.shape[1]}; mean of {timing.repeats}"
-    return timing

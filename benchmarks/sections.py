@@ -1,5 +1,7 @@
 """Every case of the benchmark, with its budget and time limit."""
 
+from typing import Any
+
 from .cases import Case, Section
 
 _PEM = "pem_bic,pem_val,pem_oracle,pem_bic_or2,pem_val_or2"
@@ -16,15 +18,15 @@ _OURS = {
 _LARGER = {"5,000 x 16": "n_samples=5000", "500 x 160": "generator.n_inputs=159"}
 
 
-def _fit(name: str, keys: str, runs: int, budget: dict[str, float] | None = None) -> Case:
-    arguments = {"keys": keys, "experiments": ("mc1", "mc2", "mc3"), "runs": runs}
-    return Case(name, "fits:single_output", arguments, budget=budget or {})
+def _fit(name: str, keys: str, experiments: str, runs: int, *overrides: str, **budget: float) -> Case:
+    arguments = {"keys": keys, "experiments": experiments.split(), "runs": runs, "overrides": overrides}
+    return Case(name, "fits:single_output", arguments, budget=budget)
 
 
-def _network(name: str, key: str, runs: int, rows: int = 500, nodes: int = 16, **fields: object) -> Case:
+def _network(name: str, key: str, runs: int, rows: int = 500, nodes: int = 16, **fields: Any) -> Case:
     overrides = [f"n_samples={rows}", f"generator.n_nodes={nodes}", f"generator.density={2 / nodes}"]
     arguments = {"key": key, "runs": runs, "overrides": overrides}
-    return Case(f"{name}, {rows:,} x {nodes}", "fits:network", arguments, **fields)  # type: ignore[arg-type]
+    return Case(f"{name}, {rows:,} x {nodes}", "fits:network", arguments, **fields)
 
 
 def _study(arguments: str, function: str = "study", **budget: float) -> Case:
@@ -42,17 +44,13 @@ def _read(suffix: str, rows: int, signals: int) -> Case:
 
 
 _ESTIMATORS = [
-    *(_fit(name, keys, 4, budget) for keys, (name, budget) in _OURS.items()),
-    *(_fit(f"`{key}` alone", key, 1) for key in [*_PEM.split(","), "granger", "pcmci", "group_lasso"]),
+    *(_fit(name, keys, "mc1 mc2 mc3", 4, **budget) for keys, (name, budget) in _OURS.items()),
+    *(_fit(f"`{key}` alone", key, "mc1 mc2 mc3", 4) for key in _PEM.split(",")),
+    *(_fit(f"`{key}`, one record of `mc1`", key, "mc1", 1) for key in ("granger", "pcmci", "group_lasso")),
     Case("A whole run: draw, nine fits, scores", "fits:whole_run", {"runs": 4}, 60, {"U": 250, "MB": 500}),
 ]
 _SCALING = [
-    Case(
-        f"{name}, {size}",
-        "fits:single_output",
-        {"keys": keys, "experiments": ["mc1"], "runs": 1, "overrides": [override]},
-        limit=20,
-    )
+    _fit(f"{name}, {size}", keys, "mc1", 1, override)
     for keys, (name, _) in _OURS.items()
     for size, override in _LARGER.items()
 ]
@@ -65,20 +63,17 @@ _NETWORKS = [
     _network("SPICE", "spice", 1, nodes=160),
     _network("SSBMA", "ssbma", 1, rows=2000, nodes=100, limit=150, budget={"U": 25_000, "MB": 2000}),
 ]
-_TEN_TIMES_THE_SIGNALS = {
-    **dict.fromkeys(["mc1", "mc2", "mc3", "dead_time", "heavy_tails"], "generator.n_inputs=159"),
-    **dict.fromkeys(["spice1", "spice2"], "generator.n_nodes=80 generator.density=0.025"),
-    **dict.fromkeys(["feedback", "common_driver"], "generator.n_nodes=160 generator.density=0.0125"),
-}
 _GENERATORS = [
-    Case(f"`{name}`{size}", "fits:generate", {"experiment": name, "overrides": overrides.split()})
-    for name, wider in _TEN_TIMES_THE_SIGNALS.items()
-    for size, overrides in [
-        ("", "n_samples=500"),
-        (", 10 times the rows", "n_samples=5000"),
-        (", 10 times the signals", f"n_samples=500 {wider}"),
-    ]
-    if not size or name in ("mc3", "spice1", "feedback", "common_driver")
+    Case(f"{kind}, {rows:,} x {signals}", "draws:draw", {"kind": kind, "rows": rows, "signals": signals})
+    for kind in (
+        "Random ARMAX system",
+        "FIR network",
+        "Rational network",
+        "Network with common drivers",
+        "python-control system",
+        "Recorded file",
+    )
+    for rows, signals in [(500, 16), (5000, 16), (500, 160)]
 ]
 _FILES = [
     *(_read(".csv", rows, signals) for rows, signals in [(10_000, 20), (100_000, 20), (10_000, 200)]),
@@ -118,8 +113,8 @@ _PEERS = [
 SECTIONS = {
     "estimators": Section(
         "One fit, 500 x 16",
-        "Means over equal numbers of records from `mc1`, `mc2` and `mc3`, on one core: 12 records, or 3 for "
-        "the cases marked alone. Quality is a mean over a case's fits, geometric for the excess error.",
+        "Means over the same four records from each of `mc1`, `mc2` and `mc3`, on one core. Quality is a "
+        "mean over a case's fits, geometric for the excess error.",
         _ESTIMATORS,
     ),
     "scaling": Section("Ten times the rows, or the signals", "One record from `mc1`, on one core.", _SCALING),

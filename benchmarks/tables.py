@@ -45,7 +45,7 @@ def _verdict(goal: str, met: bool) -> str:
     return f"{goal}, met" if met else f"{goal}, **missed**"
 
 
-def _number(value: Any) -> str:
-    if not isinstance(value, int | float):
-        return str(value)
+def _number(value: float | None) -> str:
+    if value is None:
+        return "-"
     return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
