@@ -19,6 +19,7 @@ _LATEX = str.maketrans(
         "\N{EN DASH}": "--",
     }
 )
+_ROWS_AT_ONCE = 5000
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 
@@ -51,4 +52,10 @@ def write_csv(frame: pd.DataFrame, path: Path) -> None:
     safe = frame.copy(deep=False)
     for column in frame.select_dtypes(exclude=["number", "bool"]):
         safe[column] = frame[column].map(spreadsheet_text)
-    safe.rename(columns=spreadsheet_text).to_csv(path, index=False)
+    safe = safe.rename(columns=spreadsheet_text)
+    with path.open("w", encoding="utf-8", newline="") as file:
+        for start in range(0, max(len(safe), 1), _ROWS_AT_ONCE):
+            # Python prints its own floats a third faster than NumPy does.
+            safe.iloc[start : start + _ROWS_AT_ONCE].astype(object).to_csv(
+                file, index=False, header=not start
+            )

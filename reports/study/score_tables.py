@@ -73,9 +73,7 @@ def score_table(study: Study, scores: Sequence[Score] = (EXCESS, COD_1, NMSE, SE
 def link_table(study: Study) -> Table | None:
     if study.estimates(WRONG).empty:
         return None
-    caption = (
-        "The links found, with 95% intervals over runs. Wrong links are false plus missed, in a run."
-    )
+    caption = "The links found, with 95% intervals over runs. Wrong links are false plus missed, in a run."
     scores = (WRONG, ZEROS, LINKS, F1, AUROC, PRECISION)
     return cell_table(study, "links", caption, study.cells[["runs"]], scores, {"runs": "Runs"})
 

@@ -61,7 +61,7 @@ def number(value: float, score: Score | None = None) -> str:
     return f"{value:#.3g}"
 
 
-def with_interval(mean: float, low: float, high: float, score: Score | None = None) -> str:
+def _with_interval(mean: float, low: float, high: float, score: Score | None) -> str:
     """A cell of two lines: the mean, and its interval if it has one."""
     if not (math.isfinite(low) and math.isfinite(high)):
         return number(mean, score)
@@ -69,7 +69,8 @@ def with_interval(mean: float, low: float, high: float, score: Score | None = No
 
 
 def interval_cells(estimates: pd.DataFrame, score: Score | None = None) -> list[str]:
-    return [with_interval(*bounds, score=score) for bounds in estimates[["mean", "low", "high"]].to_numpy()]
+    bounds = estimates[["mean", "low", "high"]].to_numpy()
+    return [_with_interval(mean, low, high, score) for mean, low, high in bounds]
 
 
 def interval_columns(estimates: pd.DataFrame, key: str) -> pd.DataFrame:

@@ -46,3 +46,10 @@ def test_no_cell_of_a_csv_file_is_a_formula(tmp_path):
     assert [row[0] for row in rows] == ["'=head", "'=1+1", "' @x", "-2.5", "'-a", "plain"]
     assert rows[1][1] == "-1.5"
     pd.testing.assert_frame_equal(frame, before)
+
+
+@pytest.mark.parametrize("rows", [0, 12_001])
+def test_a_csv_file_is_what_pandas_would_write(tmp_path, rows):
+    frame = pd.DataFrame({"n": range(rows)}).assign(x=lambda t: (t.n / 7).where(t.n % 3 > 0), name="é,")
+    write_csv(frame, tmp_path / "t.csv")
+    assert (tmp_path / "t.csv").read_bytes() == frame.to_csv(index=False).encode()

@@ -16,7 +16,7 @@ from reports.study.figures.canvas import (
     wrapped,
 )
 from reports.study.looks import name_of
-from reports.study.scores import EXCESS, SECONDS, WRONG
+from reports.study.scores import COD_1, EXCESS, SECONDS, WRONG
 from reports.study.study import Study
 from reports.style import GREY
 
@@ -24,7 +24,8 @@ from reports.style import GREY
 def ranking_figures(study: Study, looks: Looks) -> Iterator[Plot]:
     ranked = {case: study.cells.loc[case.index].query("runs > 0").index for case in study.unswept}
     ranked = {case: estimators for case, estimators in ranked.items() if len(estimators) > 1}
-    scores = [score for score in (EXCESS, WRONG, SECONDS) if len(study.estimates(score))]
+    error = EXCESS if len(study.estimates(EXCESS)) else COD_1
+    scores = [score for score in (error, WRONG, SECONDS) if len(study.estimates(score))]
     if not ranked or not scores:
         return
     figure, grid = panels(len(ranked), len(scores), 0.55 + 0.15 * max(map(len, ranked.values())))
@@ -40,7 +41,7 @@ def ranking_figures(study: Study, looks: Looks) -> Iterator[Plot]:
             axes.grid(True, axis="x")
         row[0].set_yticks(range(len(estimators)), [wrapped(name_of(key)[:24], 24) for key in estimators])
         row[0].set_title(wrapped(case.label, 40), loc="left")
-    yield Plot("ranking", "Error, wrong links and time of a fit, with 95% intervals over runs.", figure)
+    yield Plot("ranking", "The estimators, best first, with 95% intervals over runs.", figure)
 
 
 def reliability_figure(bins: pd.DataFrame, looks: Looks) -> Plot:

@@ -61,7 +61,7 @@ def _taps(truth: np.ndarray, estimates: dict[str, np.ndarray], looks: Looks) -> 
     for axes, (key, taps) in zip(grid.flat, estimates.items(), strict=True):
         true, found = _at_lags(truth, lags), _at_lags(taps, lags)
         size = np.maximum(np.abs(true), np.abs(found)).max(axis=2) * ~np.eye(len(true), dtype=bool)
-        count = max(1, min(np.count_nonzero(size), _MOST_LINKS, _MOST_TAPS // len(lags)))
+        count = max(1, min(int(np.count_nonzero(size)), _MOST_LINKS, _MOST_TAPS // len(lags)))
         targets, sources = np.unravel_index(np.sort(np.argsort(-size, axis=None)[:count]), size.shape)
         x = (np.arange(count)[:, None] + (np.arange(len(lags)) + 1) / (len(lags) + 1)).ravel()
         axes.vlines(range(1, count), 0, 1, transform=axes.get_xaxis_transform(), color="#e4e4e4", lw=0.5)

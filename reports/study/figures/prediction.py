@@ -39,7 +39,6 @@ def prediction_figures(study: Study, looks: Looks) -> Iterator[Plot]:
     present = {key for panel in paper.values() for key in panel.estimator.unique()}
     main = present - _TOLD_THE_ZEROS
     told = present & {"pem_oracle", "sseh", *_TOLD_THE_ZEROS} if present & _TOLD_THE_ZEROS else set()
-    # The paper leaves plain PEM out of its curves.
     for number, draw, caption, estimators in [
         (4, _boxplots, _BOXES, main),
         (5, _boxplots, _BOXES, told),
@@ -48,6 +47,8 @@ def prediction_figures(study: Study, looks: Looks) -> Iterator[Plot]:
     ]:
         if chosen := _choose(paper, estimators, "cod_2" if draw is _curves else "cod_1"):
             title = f"Figure {number} of Chiuso and Pillonetto"
+            if number == 6 and estimators != main:
+                caption += " As in the paper, PEM + BIC and PEM + VAL are left out."
             yield Plot(f"chiuso_figure_{number}", f"{title}. {caption}", draw(chosen, looks))
     if others := _choose(rows, set(study.estimators), "cod_1"):
         yield Plot("cod_1", _BOXES, _boxplots(others, looks))
@@ -111,13 +112,14 @@ def _curves(rows: Panels, looks: Looks) -> Figure:
         # One unstable model can take a mean to minus millions, and flatten every other curve.
         below = means < _LOWEST_COD
         if below.any(axis=None):
-            lowest, highest = means.where(~below).min(axis=None), means.max(axis=None)
+            sound = means[~below.any(axis=1)]
+            lowest, highest = sound.stack().min(), means.max(axis=None)
             lowest, highest = (_LOWEST_COD, 1.0) if np.isnan(lowest) else (lowest, highest)
             margin = max(highest - lowest, 0.01)
             axes.set_ylim(lowest - 0.18 * margin, highest + 0.05 * margin)
             names = ", ".join(map(name_of, in_order(means.index[below.any(axis=1)])))
             note = wrapped(f"Below the plot at some k: {names}", 120)
-            axes.text(0.01, 0.02, note, transform=axes.transAxes, size=8, in_layout=False)
+            axes.text(0.99, 0.03, note, ha="right", transform=axes.transAxes, size=8, in_layout=False)
         axes.set(title=wrapped(title, 80), ylabel="Mean COD at k steps")
         axes.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
         axes.grid(True)
