@@ -6,6 +6,7 @@ from rest, which is our loss once `order` rows of zeros are put before the data.
 
 import json
 import os
+import signal
 import subprocess
 import time
 from pathlib import Path
@@ -17,7 +18,8 @@ from estimators import PEM
 
 PEERS = {"pysid": (100, 5), "SIPPY, optimising": (100, 1), "SIPPY, ILLS": (5, 5)}
 """The speed-up wanted, and how many records are fitted."""
-TIME_LIMIT = 120
+TIME_LIMIT = 15
+"""Processor seconds for one fit by a peer."""
 ROWS, INPUTS = 500, 15
 
 
@@ -59,21 +61,24 @@ def ours(record: np.ndarray, order: int) -> tuple[float, float]:
 
 
 def theirs(peer: str, records: list[np.ndarray], order: int) -> list:
-    request = {"peer": peer, "order": order, "records": [record.tolist() for record in records]}
+    """The seconds and polynomials of each fit, up to the first that passes the time limit."""
+    request = {"peer": peer, "order": order, "limit": TIME_LIMIT, "records": np.array(records).tolist()}
     command = [os.environ["PEER_PYTHON"], str(Path(__file__).with_name("armax_worker.py"))]
-    done = subprocess.run(
-        command, input=json.dumps(request), stdout=subprocess.PIPE, text=True, check=True, timeout=TIME_LIMIT
-    )
-    return json.loads(done.stdout)
+    done = subprocess.run(command, input=json.dumps(request), stdout=subprocess.PIPE, text=True)
+    if done.returncode != -signal.SIGPROF:
+        done.check_returncode()
+    return [json.loads(line) for line in done.stdout.splitlines()]
 
 
 def compare(peer: str, order: int, rng: np.random.Generator) -> dict:
     target, count = PEERS[peer]
     records = [simulate(order, rng) for _ in range(count)]
     results = []
-    for record, (seconds, polynomials) in zip(records, theirs(peer, records, order), strict=True):
+    for record, (seconds, polynomials) in zip(records, theirs(peer, records, order), strict=False):
         same = np.pad(record, ((order, 0), (0, 0))) if peer == "pysid" else record
         results.append([*ours(same, order), seconds, loss(same, *map(np.array, polynomials))])
+    if not results:
+        peer, results = f"{peer} (stopped unfinished)", [[*ours(records[0], order), TIME_LIMIT, np.nan]]
     our_seconds, our_loss, peer_seconds, peer_loss = np.median(results, axis=0).tolist()
     return {
         "case": f"ARMAX, 15 inputs, order {order}",

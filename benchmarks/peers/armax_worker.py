@@ -1,7 +1,8 @@
-"""Runs under the peers' interpreter: times one peer's ARMAX fits, from JSON on stdin to JSON on stdout."""
+"""Under the peers' interpreter, time one peer's ARMAX fits, from JSON on stdin to a line each on stdout."""
 
 import contextlib
 import json
+import signal
 import sys
 import time
 from functools import partial
@@ -36,15 +37,17 @@ FITS = {
 
 
 def main() -> None:
-    request, results = json.load(sys.stdin), []
+    request, results = json.load(sys.stdin), sys.stdout
     fit, records = FITS[request["peer"]], np.array(request["records"])
     with contextlib.redirect_stdout(sys.stderr):
         fit(records[0, :100, :2], records[0, :100, -1], 1)  # imports and first calls are not timed
         for record in records:
+            signal.setitimer(signal.ITIMER_PROF, request["limit"])  # ends the process, even inside C code
             start = time.process_time()
             polynomials = fit(record[:, :-1], record[:, -1], request["order"])
-            results.append([time.process_time() - start, [p.tolist() for p in polynomials]])
-    json.dump(results, sys.stdout)
+            result = [time.process_time() - start, [p.tolist() for p in polynomials]]
+            signal.setitimer(signal.ITIMER_PROF, 0)
+            print(json.dumps(result), file=results, flush=True)
 
 
 if __name__ == "__main__":
