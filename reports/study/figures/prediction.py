@@ -112,12 +112,13 @@ def _curves(rows: Panels, looks: Looks) -> Figure:
         # One unstable model can take a mean to minus millions, and flatten every other curve.
         below = means < _LOWEST_COD
         if below.any(axis=None):
-            sound = means[~below.any(axis=1)]
-            lowest, highest = sound.stack().min(), means.max(axis=None)
+            sinking = below.any(axis=1)
+            sound = means.where(~below) if sinking.all() else means[~sinking]
+            lowest, highest = sound.min(axis=None), means.max(axis=None)
             lowest, highest = (_LOWEST_COD, 1.0) if np.isnan(lowest) else (lowest, highest)
             margin = max(highest - lowest, 0.01)
             axes.set_ylim(lowest - 0.18 * margin, highest + 0.05 * margin)
-            names = ", ".join(map(name_of, in_order(means.index[below.any(axis=1)])))
+            names = ", ".join(map(name_of, in_order(means.index[sinking])))
             note = wrapped(f"Below the plot at some k: {names}", 120)
             axes.text(0.99, 0.03, note, ha="right", transform=axes.transAxes, size=8, in_layout=False)
         axes.set(title=wrapped(title, 80), ylabel="Mean COD at k steps")
