@@ -40,26 +40,26 @@ class Node:
         If the taps are to be `tested`, stop short of an optimum that has too many for that.
         """
         most = most_taps(self.moments.rows) if tested else np.inf
-        live, free = self.live.ravel(), (self.live & self.required[:, None]).ravel()
-        weights = np.full(len(live), np.inf)
-        weights[live] = np.sqrt(self.gram.diagonal()[live] / self.moments.rows)
-        if not free.any():
-            taps = sqrt_lasso(self.gram, self.column, weights, None if start is None else start.ravel(), most)
-            return taps.reshape(self.live.shape)
-        # Unpenalised taps are projected out, and then fitted to what the others leave.
+        weights = np.sqrt(np.where(self.live.ravel(), self.gram.diagonal(), np.inf) / self.moments.rows)
+        if self.live[self.required].any():
+            return self._with_free_taps(weights, most).reshape(self.live.shape)
+        taps = sqrt_lasso(self.gram, self.column, weights, None if start is None else start.ravel(), most)
+        return taps.reshape(self.live.shape)
+
+    def _with_free_taps(self, weights: np.ndarray, most: float) -> np.ndarray:
+        """Unpenalised taps are projected out, and then fitted to what the others leave."""
+        free = (self.live & self.required[:, None]).ravel()
         factor = ridge_cholesky(self.gram[np.ix_(free, free)])
         inside = solve_triangular(factor, self.gram[free], lower=True)
         outside = self.gram - inside.T @ inside
         outside.flags.writeable = False  # like every other Gram matrix, so that numba compiles once
         spent = outside.diagonal() <= 1e-9 * self.gram.diagonal()
         weights[free | spent] = np.inf
-        taps = (
-            np.zeros(len(live))
-            if spent[self.column]
-            else sqrt_lasso(outside, self.column, weights, None, most)
-        )
+        taps = np.zeros(len(free))
+        if not spent[self.column]:
+            taps = sqrt_lasso(outside, self.column, weights, None, most)
         taps[free] = solve_triangular(factor.T, inside[:, self.column] - inside @ taps)
-        return taps.reshape(self.live.shape)
+        return taps
 
     def model(self, optimum: np.ndarray, threshold: float | None, level: float) -> Model:
         """Apply an edge rule: F tests by default, or a cut on each tap in the user's units."""

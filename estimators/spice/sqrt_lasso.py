@@ -10,8 +10,12 @@ from scipy.linalg.lapack import dpotrf
 
 from .homotopy import DEPENDENT, Segment, follow_path
 
-ROUNDS = ((12, 1e-2), (50, 1e-3), (200, 1e-4))
-"""Sweeps of descent before each guess, and the step, relative to the threshold, that ends them early."""
+SWEEPS = (12, 50, 200)
+"""Of descent before each guess."""
+SMALL = 100
+"""Under this many columns a sweep costs far less than a wrong guess, so there are ten times as many."""
+TOLERANCE = 1e-3
+"""Descent ends early once every step is under this share of its threshold."""
 CORRECTIONS = 6
 
 
@@ -24,8 +28,9 @@ def sqrt_lasso(
     the result is the point of the lasso's path at which one more than that would enter.
     """
     x = np.zeros(len(gram)) if start is None else np.where(np.isfinite(weights), start, 0.0)
-    for sweeps, tolerance in ROUNDS:
-        _descend(gram, target, weights, x, _correlations(gram, target, x), sweeps, tolerance)
+    effort = 10 if len(gram) < SMALL else 1
+    for sweeps in SWEEPS:
+        _descend(gram, target, weights, x, _correlations(gram, target, x), effort * sweeps)
         if np.count_nonzero(x) > 1.5 * most:
             break
         if (optimum := _finish(gram, target, weights, np.sign(x))) is not None:
@@ -41,10 +46,9 @@ def _finish(gram: np.ndarray, target: int, weights: np.ndarray, signs: np.ndarra
     for _ in range(CORRECTIONS):
         x, sigma = np.zeros(len(gram)), np.sqrt(energy)
         if len(active := signs.nonzero()[0]):
-            factor, failed = dpotrf(
-                gram[active[:, None], active].T, lower=True, overwrite_a=True, clean=False
-            )
-            if failed or (factor.diagonal() ** 2 <= DEPENDENT * gram.diagonal()[active]).any():
+            block = gram[active[:, None], active]
+            factor, failed = dpotrf(block.T, lower=True, clean=False)
+            if failed or (factor.diagonal() ** 2 <= DEPENDENT * block.diagonal()).any():
                 return None
             segment = Segment(factor, gram[target, active], weights[active] * signs[active], energy)
             # At a zero residual the conditions below hold for any interpolant, and prove nothing.
@@ -87,7 +91,6 @@ def _descend(
     x: np.ndarray,
     correlations: np.ndarray,
     sweeps: int,
-    tolerance: float,
 ) -> None:
     """Alternate a sweep of the lasso at thresholds sigma * weights with sigma = the residual norm."""
     for _ in range(sweeps):
@@ -106,7 +109,7 @@ def _descend(
             step = tap - x[j]
             if step != 0.0:
                 x[j] = tap
-                settled = settled and abs(step) * energy < tolerance * threshold
+                settled = settled and abs(step) * energy < TOLERANCE * threshold
                 for i in range(len(x)):
                     correlations[i] -= step * gram[j, i]
         if settled:
