@@ -50,13 +50,17 @@ def group_lar(
     groups = len(cross)
     size = groups * width
     upper = np.empty((size + 1, size + 1))  # [U, z], with the groups in the order that they enter
-    order, levels = np.argsort(~required, kind="stable"), np.zeros(groups + 1)
-    levels[: required.sum()] = np.inf
+    order, levels, first = (
+        (~required).argsort(kind="stable"),
+        np.zeros(groups + 1),
+        np.count_nonzero(required),
+    )
+    levels[:first] = np.inf
     # The correlations of each group with the path's residual, and with that of least squares.
     current, fitted = cross[:, :width].copy(), cross[:, :width].copy()
     sizes, floor = sizes.astype(float), EXPLAINED * np.vdot(fitted, fitted)
 
-    entered, most = 0, required.sum() + max(1, max_columns // width)
+    entered, most = 0, first + max(1, max_columns // width)
     while entered < groups and _next_group(entered, order, levels, current, fitted, sizes, floor, upper):
         if entered >= most:
             break
@@ -66,7 +70,7 @@ def group_lar(
         _enter(entered, order, fitted, gram, float(ridge), upper)
         entered += 1
 
-    weights = np.maximum(1 - levels[required.sum() : entered + 1, None] / levels[:entered], 0)
+    weights = np.maximum(1 - levels[first : entered + 1, None] / levels[:entered], 0)
     coefficients = np.zeros((len(weights), groups, width))
     coefficients[:, order[:entered]] = _back_substitute(upper, weights, width)
     entry = np.sqrt((current**2).sum(axis=1) / sizes)

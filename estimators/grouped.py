@@ -39,8 +39,10 @@ class Residuals:
     """
 
     def __init__(self, regression: Regression) -> None:
-        cross = regression.cross[:, None]
-        joint = np.block([[regression.gram, cross], [cross.T, np.array(regression.energy)]])
+        cross = regression.cross
+        joint = np.empty((len(cross) + 1, len(cross) + 1))
+        joint[:-1, :-1], joint[-1, -1] = regression.gram, regression.energy
+        joint[-1, :-1] = joint[:-1, -1] = cross
         triangle, pivots, rank, _ = lapack.dpstrf(joint.T, lower=1, overwrite_a=1)
         root = np.tril(triangle[:, :rank])[np.argsort(pivots)]
         self._columns, self._target = root[:-1].reshape(len(cross) // regression.width, -1, rank), root[-1]
@@ -48,11 +50,13 @@ class Residuals:
 
     def along(self, bases: np.ndarray, paths: list[Path]) -> list[np.ndarray]:
         """The error of each model of each path. Exact fits tie, so that the first of them is the least."""
-        columns = bases.transpose(0, 2, 1) @ self._columns
+        # With the groups innermost, the leading columns of all groups are one contiguous block.
+        columns = np.empty((bases.shape[2], len(bases), len(self._target)))
+        np.matmul(bases.transpose(0, 2, 1), self._columns, out=columns.transpose(1, 0, 2))
         errors = []
         for path in paths:
             models, groups, width = path.coefficients.shape
-            fits = path.coefficients.reshape(models, -1) @ columns[:, :width].reshape(groups * width, -1)
+            fits = path.coefficients.mT.reshape(models, -1) @ columns[:width].reshape(groups * width, -1)
             errors.append(np.maximum(((fits - self._target) ** 2).sum(axis=1), self._floor))
         return errors
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import fdtrc
 
+from .allocator import keep_freed_memory
 from .base import Estimator
 from .least_squares import EXACT
 from .model import Model
@@ -33,6 +34,7 @@ class Screened(Estimator):
             raise ValueError(f"screen must be True or False, not {self.screen!r}")
 
     def solve(self, problem: Problem) -> Model:
+        keep_freed_memory()
         lags = problem.signals.choose_lags(self.lags, self.default_lags)
         model = self.solve_as_published(problem, lags)
         if not self.screen:
