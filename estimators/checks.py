@@ -1,6 +1,7 @@
 """Refusals and warnings about data that no estimator can do justice to."""
 
 import warnings
+from functools import cache
 
 import numpy as np
 import psutil
@@ -27,8 +28,13 @@ def check_orientation(rows: int, signals: int) -> None:
         warn(message)
 
 
+@cache
+def _total_memory() -> int:
+    return psutil.virtual_memory().total
+
+
 def check_memory(signals: int, lags: int) -> None:
-    needed, total = GRAM_COPIES * 8 * (signals * (lags + 1)) ** 2, psutil.virtual_memory().total
+    needed, total = GRAM_COPIES * 8 * (signals * (lags + 1)) ** 2, _total_memory()
     if needed > total:
         columns = int((total / (GRAM_COPIES * 8)) ** 0.5)
         fewer_lags = f", or {columns // signals - 1} lags of them all" if columns >= 2 * signals else ""

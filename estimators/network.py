@@ -69,7 +69,7 @@ class Network:
 
     def summary(self) -> str:
         links = self._links()
-        head = f"{self.models[0].method or 'A'} network of {len(self.names)} signals, {len(links)} links"
+        head = f"{self.models[0].method or 'A'} network of {len(self.names)} signals; links: {len(links)}"
         return f"{head}\n{format_links(links, self.probabilistic)}"
 
     def to_control(self) -> Any:

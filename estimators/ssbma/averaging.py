@@ -4,16 +4,20 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import block_diag
 from scipy.linalg.lapack import dpotrs, dtrtrs
 
+from .kernel import toeplitz
 from .posterior import Posterior, cholesky
 from .search import Verdict
-from .prior import P
 
-MODELS, DRAWS_EACH = P["R"], 20
-SHAPE_DOUBT = P["nu"]
+MODELS, DRAW_PAIRS = 12, 10
+SHAPE_DOUBT = 2.0
 """The decaying prior counts as this many links beside the shapes that the other links have shown."""
+WHITENING_LAGS, WHITENING_FALL = 40, 0.94
+WHITENING_FLAT, WHITENING_PEAKED = 0.03, 0.04
+"""Prior size of a correction to the noise model: at all frequencies, and where the shared filter peaks."""
+UNSEEN_WHITENING, UNSEEN_TAPS, UNSEEN_FALL = 18.0, 0.25, 0.95
+"""Dynamics too faint to detect widen the draws, as 1 / sqrt(rows); set so that bands cover 95%."""
 
 
 @dataclass(frozen=True)
@@ -32,46 +36,91 @@ def average(mode: Posterior, verdict: Verdict) -> Average:
 
     onsets = np.array([verdict.scans[source].onsets_at(quantiles()) for source in mode.links]).T
     present = np.array([quantiles() < verdict.kept[source] for source in mode.links]).T
+    present[0] |= ~present.any(axis=0)  # a selected link is never averaged away
     means, draws = [], []
     for posterior, wanted in zip(_kernels(mode, onsets, rng), present, strict=True):
-        factor = cholesky(posterior.gram + _shared_precision(posterior), 1e30 * ~wanted[posterior.owner])
-        mean = dpotrs(factor, posterior.cross, lower=1)[0]
-        noise = dtrtrs(factor, rng.standard_normal((len(mean), DRAWS_EACH // 2)), lower=1, trans=1)[0].T
-        noise = np.concatenate([noise, -noise]) * posterior.noise_variance**0.5
-        means.append(posterior.responses(mean))
-        draws.append(posterior.responses((mean + noise) * wanted[posterior.owner]))
+        mean, errors = _conditional(posterior, wanted, rng)
+        means.append(mean)
+        draws += [mean + errors, mean - errors]
     return Average(np.mean(means, axis=0), np.concatenate(draws))
 
 
 def _kernels(mode: Posterior, onsets: np.ndarray, rng: np.random.Generator) -> Iterator[Posterior]:
-    """Opposite pairs of draws from the Laplace approximation, pulled in where the cost is far from it."""
+    """Opposite pairs of draws from the Laplace approximation, pulled in where the cost is far above it."""
     root = np.linalg.cholesky(mode.derivatives[1])
-    normal = rng.standard_normal((MODELS // 2, len(root))) * P["temper"]
-    for z, drawn in zip(np.concatenate([normal, -normal]), onsets.tolist(), strict=True):
-        step = np.linalg.solve(root.T, z)
+    normal = rng.standard_normal((MODELS // 2, len(root)))
+    normal = np.concatenate([normal, -normal])
+    for z, step, drawn in zip(normal, np.linalg.solve(root.T, normal.T).T, onsets.tolist(), strict=True):
         for share in (1.0, 0.5, 0.2):
             posterior = mode.moved(share * step, drawn)
-            if posterior and posterior.cost - mode.cost < z @ z / 2 + P["slack"]:
+            if posterior and posterior.cost - mode.cost < z @ z / 2 + 3:
                 yield posterior
                 break
         else:
             yield mode
 
 
-def _shared_precision(posterior: Posterior) -> np.ndarray:
-    """Prior precisions that also expect each link to resemble the others, once their onsets are aligned.
+def _conditional(
+    posterior: Posterior, wanted: np.ndarray, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """The mean responses of the `wanted` links under one kernel, and draws of their errors."""
+    kept, whitening = len(posterior.mean), _whitening_directions(posterior, wanted)
+    pushed = whitening @ posterior.full_gram
+    between = pushed[:, posterior.columns]
+    gram = np.block([[_with_shared_shapes(posterior), between.T], [between, pushed @ whitening.T]])
+    factor = cholesky(gram, np.append(1e30 * ~wanted[posterior.owner], np.ones(len(whitening))))
+    mean = dpotrs(factor, np.append(posterior.cross, whitening @ posterior.full_cross), lower=1)[0]
 
-    This is the predictive covariance of an inverse Wishart prior centred on the decaying one.
+    errors = dtrtrs(factor, rng.standard_normal((len(mean), DRAW_PAIRS)), lower=1, trans=1)[0].T
+    faint = posterior.selection.products.rows**-0.5
+    errors[:, kept:] += UNSEEN_WHITENING * faint * rng.standard_normal((DRAW_PAIRS, len(whitening)))
+    weights = np.vstack([mean, errors * posterior.noise_variance**0.5])
+    taps = posterior.scatter(weights[:, :kept])
+    responses = (taps + (weights[:, kept:] @ whitening).reshape(taps.shape)) @ posterior.shaping.T
+
+    age = np.arange(taps.shape[-1]) - np.array(posterior.onsets)[:, None]
+    unseen = (age >= 0) * UNSEEN_FALL ** np.abs(age) * UNSEEN_TAPS * faint * posterior.noise_variance**0.5
+    responses[1:] += unseen * rng.standard_normal(responses[1:].shape)
+    responses *= wanted[:, None]
+    return responses[0], responses[1:]
+
+
+def _whitening_directions(posterior: Posterior, wanted: np.ndarray) -> np.ndarray:
+    """Changes of b, each of unit prior variance, that add past residuals to the prediction.
+
+    They alter the noise model and leave each link's transfer function as it is. The kernel ties the two
+    together, and would give up some whiteness for shorter responses.
+    """
+    selection, shaping = posterior.selection, posterior.shaping
+    own = wanted & (np.array(selection.sources) == selection.products.target)
+    if not own.any():
+        return np.zeros((0, len(posterior.full_cross)))
+    residual = -posterior.scatter(posterior.mean) * wanted[:, None]
+    residual[own] += dtrtrs(shaping, np.eye(len(shaping), 1), lower=1)[0].T
+    lags = np.arange(1, 1 + min(WHITENING_LAGS, len(shaping) - 1))
+    delayed = toeplitz(residual)[:, :, lags].transpose(2, 0, 1).reshape(len(lags), -1)
+    fall, colour = WHITENING_FALL**lags, shaping[: len(lags), : len(lags)]
+    peaked = colour * fall * WHITENING_PEAKED / np.linalg.norm(colour[:, 0])
+    covariance = np.diag((WHITENING_FLAT * fall) ** 2) + peaked @ peaked.T
+    return np.linalg.cholesky(covariance / posterior.noise_variance).T @ delayed
+
+
+def _with_shared_shapes(posterior: Posterior) -> np.ndarray:
+    """The Gram matrix plus a prior precision that expects each link to resemble the others.
+
+    With onsets aligned, this is the predictive covariance of an inverse Wishart prior that is centred on
+    the decaying one.
     """
     count, longest = len(posterior.onsets), posterior.age.max() + 1
     taps = np.zeros((count, longest, len(posterior.root) + 1))
-    taps[posterior.owner, posterior.age] = np.c_[posterior.root.T, posterior.mean / posterior.noise_variance**0.5]
+    scaled_mean = posterior.mean / posterior.noise_variance**0.5
+    taps[posterior.owner, posterior.age] = np.column_stack([posterior.root.T, scaled_mean])
     shapes = taps @ taps.swapaxes(1, 2)
     shapes /= np.einsum("jkk->j", shapes)[:, None, None]
-    blocks = []
-    for link, others in enumerate(shapes.sum(axis=0) - shapes):
-        variances = posterior.variances[posterior.owner == link]
-        kept = len(variances)
+    gram, start = posterior.gram.copy(), 0
+    for others, kept in zip(shapes.sum(axis=0) - shapes, np.bincount(posterior.owner), strict=True):
+        mine, start = slice(start, start + kept), start + kept
+        variances = posterior.variances[mine]
         covariance = SHAPE_DOUBT * np.diag(variances) + variances.sum() * others[:kept, :kept]
-        blocks.append(np.linalg.inv(covariance) * (SHAPE_DOUBT + count - 1))
-    return block_diag(*blocks)
+        gram[mine, mine] += np.linalg.inv(covariance) * (SHAPE_DOUBT + count - 1)
+    return gram

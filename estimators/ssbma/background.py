@@ -11,12 +11,14 @@ from scipy.linalg import solve_triangular
 
 from .posterior import Posterior, cholesky
 from .products import Products
-from .prior import P
 
 FEWEST_SOURCES = 9
 """With fewer there are too few absent links to learn the background from."""
 MOST_COLUMNS = 400
-LAGS, FALL = P["bl"], P["bf"]
+LAGS, FALL = 10, 0.8
+"""The background's lags, and the factor by which its variance falls with each."""
+MARGIN = 6.0
+"""Some of a driver's taps are far above their mean size, so links must stand out from this multiple."""
 VARIANCES = np.exp(np.arange(-16.0, 4.0, 0.25))
 
 
@@ -44,7 +46,9 @@ class Background:
         gains = 1 + VARIANCES[:, None] * np.maximum(values, 0.0)
         left = residual - VARIANCES * ((cross @ vectors) ** 2 / gains).sum(axis=1)
         costs = products.rows * np.log(np.maximum(left, 1e-13 * residual)) + np.log(gains).sum(axis=1)
-        factor = cholesky(self.gram, np.full(len(gram), 1 / VARIANCES[costs.argmin()] / P["bm"]))
+        factor = cholesky(
+            self.gram, np.full(len(gram), 1 / VARIANCES[costs.argmin()] / (MARGIN if fitted else 1))
+        )
         explained = solve_triangular(factor, self.rows.reshape(len(gram), -1), lower=True)
         return replace(
             products,

@@ -73,12 +73,26 @@ class Cavity:
         decays = np.clip(decay[0] + decay[1] * DECAY_GRID, -4.0, 2.0)
         first = self.candidates.first_lags[source]
         gram, cross = self.conditional(source)
-        smallest = float(np.log(prior.SMALLEST_SIZE / (self.data.information[source, first] + 1e-3))) - max(lead, 0.0)
+        smallest = float(np.log(prior.SMALLEST_SIZE / (self.data.information[source, first] + 1e-3))) - max(
+            lead, 0.0
+        )
         largest = max(size[0] + 3 * size[1], np.log(products.energy / self.residual) + 3, smallest + 6)
         shape = (len(decays), products.width - first, int((largest - smallest) / SIZE_STEP) + 1)
         factors, sizes = np.full(shape, -1e300), np.full(shape, largest)
         work = np.empty((products.width, products.width + 1))
-        log_factors(gram, cross, self.residual, products.rows, np.exp(decays), lead, first, smallest, factors, sizes, work)
+        log_factors(
+            gram,
+            cross,
+            self.residual,
+            products.rows,
+            np.exp(decays),
+            lead,
+            first,
+            smallest,
+            factors,
+            sizes,
+            work,
+        )
         others = [link.onset for other, link in links.items() if other != target]
         log_prior = (
             prior.log_student(sizes, *size)
@@ -89,7 +103,9 @@ class Cavity:
         peak = factors.max()
         weights = np.exp(np.maximum(factors - peak, -200.0))
         total = weights.sum()
-        return Scan(peak + np.log(total / np.exp(log_prior).sum()), weights / total, sizes, decays, lead, first)
+        return Scan(
+            peak + np.log(total / np.exp(log_prior).sum()), weights / total, sizes, decays, lead, first
+        )
 
     def log_odds(self, source: int) -> float:
         """Of having this link beside the others."""
@@ -110,5 +126,7 @@ class Cavity:
         inverse = np.linalg.inv(cholesky(gram[window, window], 1 / variances))
         root = self.data.shaping[:, window] @ inverse.T
         mean = root @ (inverse @ cross[window])
-        half = -ndtri(tail / probability) * np.sqrt((root**2).sum(axis=1) * self.residual / self.data.products.rows)
+        half = -ndtri(tail / probability) * np.sqrt(
+            (root**2).sum(axis=1) * self.residual / self.data.products.rows
+        )
         return np.array([mean - half, mean + half])

@@ -13,7 +13,6 @@ from .products import FilteredProducts, Products
 from .rows import whole_rows, with_early_rows
 from .search import Search, Verdict
 from .tuning import tune
-from .prior import P
 
 FEWEST_ROUNDS, MOST_ROUNDS = 2, 7
 FIRST_STEPS, STEPS = 5, 15
@@ -56,7 +55,9 @@ def _alternate(
             start = Posterior.of(products, search.data.coefficients, search.links)
             posterior = tune(start, STEPS if round_ else FIRST_STEPS)
         products = reweigh(products, posterior, round_)
-        coefficients, links = (posterior.coefficients, posterior.links) if posterior else (np.zeros(FILTER), {})
+        coefficients, links = (
+            (posterior.coefficients, posterior.links) if posterior else (np.zeros(FILTER), {})
+        )
         search = Search(FilteredProducts(products, coefficients), links, candidates)
         if round_ + 1 >= FEWEST_ROUNDS or not links:
             verdict = search.weigh()

@@ -44,7 +44,7 @@ def _lag_differences(width: int) -> np.ndarray:
     return np.subtract.outer(np.arange(width), np.arange(width))
 
 
-def _toeplitz(responses: np.ndarray) -> np.ndarray:
+def toeplitz(responses: np.ndarray) -> np.ndarray:
     """The lower triangular matrices that convolve with (..., width) responses."""
     padded = np.concatenate([responses, np.zeros_like(responses)], axis=-1)
     return padded.take(_lag_differences(responses.shape[-1]), axis=-1)
@@ -57,14 +57,14 @@ def _monic(coefficients: np.ndarray) -> np.ndarray:
 def shaping_matrix(coefficients: np.ndarray, width: int) -> np.ndarray:
     """T with h = T b."""
     numerator = np.concatenate([[1.0], coefficients[POLES:], np.zeros(width)])[:width]
-    return _toeplitz(all_pole(_monic(coefficients[:POLES]), numerator))
+    return toeplitz(all_pole(_monic(coefficients[:POLES]), numerator))
 
 
 def shaping_moves(coefficients: np.ndarray, width: int) -> np.ndarray:
     """M[a] with dT = T M[a] by each coefficient: -q^-a / C(q) for a pole's, q^-a / N(q) for a zero's."""
     by_poles = all_pole(_monic(coefficients[:POLES]), -np.eye(width, POLES, -1))
     by_zeros = all_pole(_monic(coefficients[POLES:]), np.eye(width, ZEROS, -1))
-    return _toeplitz(np.concatenate([by_poles.T, by_zeros.T]))
+    return toeplitz(np.concatenate([by_poles.T, by_zeros.T]))
 
 
 def is_minimum_phase(coefficients: np.ndarray) -> bool:

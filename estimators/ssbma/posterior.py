@@ -49,18 +49,20 @@ class Posterior:
         self.selection, self.onsets, self.parameters = selection, onsets, parameters
         products, count, width = selection.products, len(onsets), selection.products.width
         self.coefficients, self._shapes = parameters[:FILTER], parameters[FILTER:].reshape(3, count)
-        self.links: Links = dict(zip(selection.sources, map(Link, onsets, *self._shapes.tolist()), strict=True))
+        self.links: Links = dict(
+            zip(selection.sources, map(Link, onsets, *self._shapes.tolist()), strict=True)
+        )
         self.shaping = shaping_matrix(self.coefficients, width)
-        self._gram = add_jitter(filtered(selection.gram, self.shaping).reshape(count * width, -1))
-        self._cross = (selection.cross @ self.shaping).ravel()
-        information = self._gram.diagonal().reshape(count, width)
+        self.full_gram = add_jitter(filtered(selection.gram, self.shaping).reshape(count * width, -1))
+        self.full_cross = (selection.cross @ self.shaping).ravel()
+        information = self.full_gram.diagonal().reshape(count, width)
         variances = list(map(Link.variances, self.links.values(), information))
         lengths = np.array([len(taps) for taps in variances])
         self.variances, self.owner = np.concatenate(variances), np.repeat(np.arange(count), lengths)
         self.age = np.arange(len(self.owner)) - (np.cumsum(lengths) - lengths)[self.owner]
         self.columns = self.owner * width + np.array(onsets)[self.owner] + self.age
-        self._rows = self._gram[self.columns]
-        self.gram, self.cross = self._rows.take(self.columns, axis=1), self._cross[self.columns]
+        self.rows = self.full_gram[self.columns]
+        self.gram, self.cross = self.rows.take(self.columns, axis=1), self.full_cross[self.columns]
         self._factor = cholesky(self.gram, 1 / self.variances)
         self.mean = dpotrs(self._factor, self.cross, lower=1)[0]
         self.residual = max(products.energy - self.mean @ self.cross, JITTER * products.rows)
@@ -91,22 +93,24 @@ class Posterior:
         """R with R'R = the posterior covariance of the kept taps over the noise variance."""
         return dtrtri(self._factor, lower=1)[0]
 
-    def _scatter(self, taps: np.ndarray) -> np.ndarray:
-        full = np.zeros((*taps.shape[:-1], len(self._cross)))
+    def scatter(self, taps: np.ndarray) -> np.ndarray:
+        full = np.zeros((*taps.shape[:-1], len(self.full_cross)))
         full[..., self.columns] = taps
         return full.reshape(*taps.shape[:-1], len(self.onsets), -1)
 
     def responses(self, taps: np.ndarray) -> np.ndarray:
         """(..., links, lags + 1) responses h from (..., kept taps) of b."""
-        full = self._scatter(taps)
+        full = self.scatter(taps)
         return (full.reshape(-1, len(self.shaping)) @ self.shaping.T).reshape(full.shape)
 
     @cached_property
     def derivatives(self) -> tuple[np.ndarray, np.ndarray]:
         """The gradient of `cost`, and the average of its observed and expected Hessians."""
         count, width = len(self.onsets), len(self.shaping)
-        covariance, taps = self.root.T @ self.root, self._scatter(self.mean)
-        left = (self._cross - self.mean @ self._rows).reshape(count, width)  # each column times the residual
+        covariance, taps = self.root.T @ self.root, self.scatter(self.mean)
+        left = (self.full_cross - self.mean @ self.rows).reshape(
+            count, width
+        )  # each column times the residual
 
         member = self.owner == np.arange(count)[:, None]
         rates = np.exp(self._shapes[1])[self.owner]
@@ -119,14 +123,14 @@ class Posterior:
         moves = shaping_moves(self.coefficients, width)
         pull = -left.T @ taps / self.noise_variance  # d cost / dM, where b moves to b + M b
         for link, (mine, onset) in enumerate(zip(member, self.onsets, strict=True)):
-            coupling = covariance[mine] @ self._rows[:, link * width : (link + 1) * width]
+            coupling = covariance[mine] @ self.rows[:, link * width : (link + 1) * width]
             pull[:, onset : onset + len(coupling)] += coupling.T
         gradient = np.concatenate([moves.reshape(FILTER, -1) @ pull.ravel(), slopes @ (1 - moments) / 2])
 
         # With u = (d prior covariance / d parameter) A'r, the average information is u'A' V^-1 A u / (2 s2).
-        by_filter = taps @ moves.swapaxes(1, 2) + self._scatter(self.variances) * (left @ moves)
-        directions = np.concatenate([by_filter, self._scatter(slopes * self.mean)]).reshape(len(gradient), -1)
-        pushed = np.concatenate([directions[:FILTER] @ self._gram, (slopes * self.mean) @ self._rows])
+        by_filter = taps @ moves.swapaxes(1, 2) + self.scatter(self.variances) * (left @ moves)
+        directions = np.concatenate([by_filter, self.scatter(slopes * self.mean)]).reshape(len(gradient), -1)
+        pushed = np.concatenate([directions[:FILTER] @ self.full_gram, (slopes * self.mean) @ self.rows])
         explained, along = pushed[:, self.columns] @ self.root.T, directions @ left.ravel()
         information = pushed @ directions.T - explained @ explained.T - np.outer(along, along) / self.residual
         values, vectors = np.linalg.eigh(information / (2 * self.noise_variance))

@@ -7,15 +7,12 @@ from scipy.linalg import block_diag
 
 from .kernel import POLES, ZEROS
 
-import os, json
-P = dict(order=4, pole_sd=0.7, pole_fall=0.55, sm=0.0, sc=3.0, sl=0.8, so=3.0, dm=-0.7, dc=1.0, dl=0.25, do=0.4, floor=10., inb=4., ina=1., lags=40, early=1, R=12, nu=2., slack=3., bl=5, bf=.5, bm=1., tails=5., temper=1.0, d0=1., d1=0.5, rounds=2, tol=0.03, steps=15, bfgs=3, zeros=3, zero_sd=.4, zero_fall=.5, lm=1., lc=1.5, ll=0.3, lo=.5)
-P.update(json.loads(os.environ.get("P", "{}")))
 
-FILTER_SPREADS = np.concatenate([P["pole_sd"] * P["pole_fall"] ** np.arange(POLES), P["zero_sd"] * P["zero_fall"] ** np.arange(ZEROS)])
+FILTER_SPREADS = np.concatenate([0.7 * 0.55 ** np.arange(POLES), 0.4 * 0.5 ** np.arange(ZEROS)])
 """Prior standard deviations of the shared filter's coefficients."""
-TAILS = P["tails"]
+TAILS = 5.0
 """Degrees of freedom of a new link's prior: it may be quite unlike the others."""
-SMALLEST_SIZE = P["floor"]
+SMALLEST_SIZE = 10.0
 """A link explains at least about this many noise variances over the whole record, or it is no link."""
 
 
@@ -43,9 +40,9 @@ class Family:
         return centre, (1 / total + (self.own_spread if for_own else self.spread) ** 2) ** 0.5
 
 
-SIZES = Family(P["sm"], P["sc"], P["sl"], P["so"])
-LEADS = Family(P["lm"], P["lc"], P["ll"], P["lo"])
-DECAYS = Family(P["dm"], P["dc"], P["dl"], P["do"])
+SIZES = Family(mean=0.0, centre_spread=3.0, spread=0.8, own_spread=3.0)
+DECAYS = Family(mean=-0.7, centre_spread=1.0, spread=0.25, own_spread=0.4)
+LEADS = Family(mean=1.0, centre_spread=1.5, spread=0.3, own_spread=0.5)
 
 
 def joint_prior(own: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -64,11 +61,11 @@ def log_onsets(first: int, count: int, others: list[int], own: bool) -> np.ndarr
     """Over onsets first, first + 1, ...: a lump on acting at once, learnt from the other links' onsets."""
     onsets = first + np.arange(count)
     prompt = onsets <= 1
-    share = 0.95 if own else (sum(onset <= 1 for onset in others) + P["d0"]) / (len(others) + P["d0"] + P["d1"])
+    share = 0.95 if own else (sum(onset <= 1 for onset in others) + 1) / (len(others) + 1.5)
     late = np.where(prompt, 0.0, 1 / (onsets + 4.0))
     return np.log(np.where(prompt, share / prompt.sum(), (1 - share) * late / (late.sum() or 1.0)))
 
 
 def log_odds(present: int, candidates: int) -> float:
-    """Of one more link beside `present` others, when the share of links has a beta prior."""
-    return float(np.log((present + P["ina"]) / (candidates - 1 - present + P["inb"])))
+    """Of one more link beside `present` others, when the share of links has a Beta(1/2, 4) prior."""
+    return float(np.log((present + 0.5) / (candidates - 1 - present + 4)))

@@ -45,7 +45,9 @@ class Products:
     @cached_property
     def diagonal(self) -> np.ndarray:
         """[signal, lag, lag]."""
-        return np.einsum("ikil->ikl", self.gram) + self._weighted.transpose(1, 2, 0) @ self.extra.swapaxes(0, 1)
+        return np.einsum("ikil->ikl", self.gram) + self._weighted.transpose(1, 2, 0) @ self.extra.swapaxes(
+            0, 1
+        )
 
     def row(self, source: int) -> np.ndarray:
         """[lag, signal, lag]."""

@@ -57,7 +57,9 @@ class Search:
             cavity, contest = self._contest(source)
             scan, own = cavity.scan(source), contest.pop(source)
             onsets = scan.onset_weights
-            stands &= own >= max([0.0, *contest.values()]) and onsets[link.onset - scan.first] > onsets.max() / 3
+            stands &= (
+                own >= max([0.0, *contest.values()]) and onsets[link.onset - scan.first] > onsets.max() / 3
+            )
             scans[source], strengths[source] = scan, max(cavity.residual / full.residual - 1, 0.0)
             kept[source] = float(expit(np.logaddexp.reduce([own, *contest.values()])))
             odds[source] = own - np.logaddexp.reduce([0.0, *contest.values()])
@@ -93,7 +95,9 @@ class Search:
         cavity = self._without(source)
         if source in self.candidates.required:
             return cavity, {source: np.inf}
-        return cavity, {s: cavity.log_odds(s) for s in [source, *self._absent(self.candidates.rivals[source])]}
+        return cavity, {
+            s: cavity.log_odds(s) for s in [source, *self._absent(self.candidates.rivals[source])]
+        }
 
     def _revise(self) -> None:
         """Keep, move, swap or drop each link, smallest first."""
