@@ -16,7 +16,7 @@ SHARED = ("output", "store", "jobs", "backend", "address")
 class Settings:
     spline_lags: int | None = MISSING
     highest_order: int | None = MISSING
-    spline_screen: bool = MISSING
+    screen: bool = MISSING
     sseh_start: str = MISSING
     spice_lags: int | None = MISSING
     spice_threshold: float | None = MISSING

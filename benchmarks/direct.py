@@ -60,7 +60,7 @@ def glar(seed: int) -> Rows:
 
 def pem(seed: int) -> Rows:
     """The direct form tries every order, so ours is not allowed to stop early either."""
-    estimator = estimators.PEM(patience=None)
+    estimator = estimators.PEM(patience=None, screen=False)
     return _compare(
         "PEM + BIC, every order",
         draw_run(RandomARMAX(), seed, 0).fit,

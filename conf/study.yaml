@@ -15,7 +15,7 @@ unknowns: []          # [J, K] draws the sizes as N / JK
 settings:             # what an experiment tells whichever estimators are chosen; null is their own default
   spline_lags: null
   highest_order: null
-  spline_screen: false
+  screen: false
   sseh_start: forward
   spice_lags: null
   spice_threshold: null

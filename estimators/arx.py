@@ -5,24 +5,21 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import cho_solve, solve_triangular
 
-from .base import Estimator
 from .least_squares import EXACT, group_f, ridge_cholesky
 from .model import Model
 from .problem import Problem
-
-HIGHEST_ORDER = 30
+from .screening import ScreenedDense
 
 
 @dataclass(frozen=True)
-class ARX(Estimator):
+class ARX(ScreenedDense):
     """Minimise rows * log(RSS) + 2 * parameters over the orders 1 to `lags` (30 by default).
 
     No link is selected: the model uses every source, or none if AIC prefers the mean alone. `scores` are
     the F statistics of each source's taps, as in a Granger test.
     """
 
-    def solve(self, problem: Problem) -> Model:
-        lags = problem.signals.choose_lags(self.lags, HIGHEST_ORDER)
+    def solve_as_published(self, problem: Problem, lags: int) -> Model:
         criteria = order_criteria(problem, lags)
         order = 1 + int(criteria[1:].argmin())
         live = live_taps(problem, order)

@@ -93,7 +93,7 @@ class Model:
 
     @property
     def support(self) -> np.ndarray:
-        return self.impulse_responses.any(axis=1)
+        return np.asarray(self.impulse_responses.any(axis=1))
 
     @property
     def lags(self) -> int:

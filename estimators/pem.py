@@ -1,19 +1,18 @@
 """The prediction-error method on ARMAX models with equal orders, and its variants with an oracle."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 
 from .armax.search import Family
-from .arx import HIGHEST_ORDER
-from .base import Estimator
 from .linalg import one_blas_thread
 from .model import Model
 from .problem import Problem
 from .records import Data, Signal, read_records
+from .screening import ScreenedDense
 from .signals import Part, Signals
 
 
@@ -49,7 +48,9 @@ class _Search:
 
     def _search(self, family: Family, criterion: Callable[[int], float]) -> Model:
         problem = family.problem
-        highest = problem.signals.choose_lags(self.orders[-1] if self.orders else self.lags, HIGHEST_ORDER)
+        highest = problem.signals.choose_lags(
+            self.orders[-1] if self.orders else self.lags, ScreenedDense.default_lags
+        )
         orders = self.orders or range(1, highest + 1)
         part: Part = "train" if len(orders) > 1 and criterion == family.validation else "all"
         orders = family.possible(orders, part)
@@ -63,19 +64,21 @@ class _Search:
 
 
 @dataclass(frozen=True)
-class PEM(_Search, Estimator):
+class PEM(_Search, ScreenedDense):
     """Minimise the sum of e(t)^2 in A y = B_1 u_1 + ... + B_m u_m + C e, all polynomials of one order.
 
     No link is selected: the model uses every source, and `scores` are Wald F statistics.
     """
 
+    screen: bool = field(default=True, kw_only=True)
     criterion: str = "bic"
     """Chooses the order: "bic", "aic", or "validation" on the last third, followed by a fit to all."""
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         self._check(self.criterion, ("bic", "aic", "validation"))
 
-    def solve(self, problem: Problem) -> Model:
+    def solve_as_published(self, problem: Problem, lags: int) -> Model:
         family = Family(problem, self.steps, self.tolerance)
         return self._search(family, getattr(family, self.criterion))
 

@@ -13,7 +13,7 @@ def predict_record(
     responses: np.ndarray, target: int, means: np.ndarray, record: Record, horizons: Sequence[int | None]
 ) -> np.ndarray:
     """(horizons, time). Each gap-free stretch starts from rest; rows with a needed value missing are NaN."""
-    needed = responses.any(axis=1)
+    needed = np.count_nonzero(responses, axis=1) > 0
     if all(horizon is None for horizon in horizons):
         needed[target] = False
     complete = ~np.isnan(record.values[:, needed]).any(axis=1)

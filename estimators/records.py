@@ -73,7 +73,7 @@ def _as_floats(part: Any) -> np.ndarray:
     try:
         if np.asarray(part).dtype.kind in "cmM":
             raise TypeError(f"they are {np.asarray(part).dtype}")
-        values = part.astype(float).filled(np.nan) if np.ma.isMaskedArray(part) else np.asarray(part, float)
+        values: np.ndarray = np.asarray(np.ma.filled(np.ma.asarray(part, float), np.nan))
     except (TypeError, ValueError) as error:
         raise ValueError(f"the data must be a table of real numbers: {error}") from None
     if values.ndim not in (1, 2) or values.size == 0:

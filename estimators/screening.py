@@ -1,4 +1,4 @@
-"""Two cases that the first paper's methods get wrong by themselves, settled by least squares.
+"""Two cases that the first paper's methods and ARX get wrong by themselves, settled by least squares.
 
 They have no test of significance, so they often find a link in pure noise. And in an exact fit they spend
 links on the small constant that centring leaves.
@@ -9,7 +9,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import fdtrc
 
-from .allocator import keep_freed_memory
 from .base import Estimator
 from .least_squares import EXACT
 from .model import Model
@@ -17,6 +16,7 @@ from .noise import identity, low_bias_order, residual_and_rank
 from .problem import Problem, Regression
 
 LEVEL = 0.01
+CLEAR_F, CLEAR_NOISE = 25.0, 1e-3
 
 
 @dataclass(frozen=True)
@@ -34,10 +34,9 @@ class Screened(Estimator):
             raise ValueError(f"screen must be True or False, not {self.screen!r}")
 
     def solve(self, problem: Problem) -> Model:
-        keep_freed_memory()
         lags = problem.signals.choose_lags(self.lags, self.default_lags)
         model = self.solve_as_published(problem, lags)
-        if not self.screen:
+        if not self.screen or self.needs_no_screen(problem, model):
             return model
         kept = problem.signals.shared(
             ("screen", lags, identity(problem)), lambda: plausible_sources(problem, lags)
@@ -45,11 +44,27 @@ class Screened(Estimator):
         if not model.support[problem.sources[~kept]].any():
             return model
         if not kept.any():
-            return replace(problem.empty_model(lags, method=model.method), scores=model.scores)
+            return replace(problem.empty_model(model.lags, method=model.method), scores=model.scores)
         return replace(self.solve_as_published(_only(problem, kept), lags), scores=model.scores)
+
+    def needs_no_screen(self, problem: Problem, model: Model) -> bool:
+        """Whether the model itself shows that the screen would change nothing."""
+        return False
 
     def solve_as_published(self, problem: Problem, lags: int) -> Model:
         raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class ScreenedDense(Screened):
+    """A method that keeps every source, and scores each by an F statistic."""
+
+    default_lags = 30
+
+    def needs_no_screen(self, problem: Problem, model: Model) -> bool:
+        """A clear link and clear noise. The screen would cost more than such a fit does."""
+        noise = (model.noise_variance or 0.0) / problem.signals.scales[problem.target] ** 2
+        return bool(noise > CLEAR_NOISE and np.delete(model.scores, problem.target).max(initial=0) > CLEAR_F)
 
 
 def plausible_sources(problem: Problem, lags: int) -> np.ndarray:

@@ -92,5 +92,7 @@ def once_per_content(arrays: list[np.ndarray], key: Hashable, compute: Callable[
     """`compute()`, or inside `share()` its earlier result for the same key and array contents."""
     if (workspace := _workspace.get()) is None:
         return compute()
-    contents = tuple((array.shape, hashlib.sha256(np.ascontiguousarray(array)).digest()) for array in arrays)
+    contents = tuple(
+        (array.shape, hashlib.sha256(np.ascontiguousarray(array).data).digest()) for array in arrays
+    )
     return workspace.get((key, contents), compute)

@@ -1,3 +1,4 @@
 arx:
   _target_: estimators.ARX
   lags: null
+  screen: ${settings.screen}

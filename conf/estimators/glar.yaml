@@ -2,4 +2,4 @@ glar:
   _target_: estimators.GLAR
   lags: ${settings.highest_order}
   criterion: validation
-  screen: ${settings.spline_screen}
+  screen: ${settings.screen}

@@ -3,6 +3,7 @@ pem_bic:
   criterion: bic
   lags: ${settings.highest_order}
   orders: null
-  patience: 6
+  patience: null  # every order: at times BIC takes a far, nearly interpolating one, as in the paper
   steps: 20
   tolerance: 1.0e-4
+  screen: ${settings.screen}

@@ -6,3 +6,4 @@ pem_val:
   patience: 6
   steps: 20
   tolerance: 1.0e-4
+  screen: ${settings.screen}

@@ -2,4 +2,4 @@ sseh:
   _target_: estimators.SSEH
   lags: ${settings.spline_lags}
   start: ${settings.sseh_start}
-  screen: ${settings.spline_screen}
+  screen: ${settings.screen}

@@ -1,4 +1,4 @@
 ssglar:
   _target_: estimators.SSGLAR
   lags: ${settings.spline_lags}
-  screen: ${settings.spline_screen}
+  screen: ${settings.screen}

@@ -6,4 +6,4 @@ defaults:
 runs: 1
 n_samples: null
 settings:
-  spline_screen: true  # as in the library; the simulated studies run the methods as published
+  screen: true  # as in the library; the simulated studies run the methods as published

@@ -33,7 +33,7 @@ class Peer(Estimator):
             chosen = Problem(
                 problem.signals, problem.target, problem.sources[kept], kept[kept], problem.direct[kept]
             )
-            model = ARX(self.lags).solve(chosen)
+            model = ARX(self.lags, screen=False).solve(chosen)
         else:
             model = self.solve_empty(problem)
         return replace(model, scores=problem.spread(scores), method=type(self).__name__, details=details)

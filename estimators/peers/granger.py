@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arx import HIGHEST_ORDER, order_criteria
+from ..arx import ARX, order_criteria
 from ..least_squares import EXACT, ridge_cholesky
 from ..model import Model
 from ..problem import Problem
@@ -22,7 +22,7 @@ class Granger(TestingPeer):
     library = "statsmodels"
 
     def test(self, problem: Problem, level: float) -> Model:
-        order = problem.signals.choose_lags(self.lags, HIGHEST_ORDER)
+        order = problem.signals.choose_lags(self.lags, ARX.default_lags)
         if self.lags is None:
             order = 1 + int(order_criteria(problem, order)[1:].argmin())
         p_values = granger_p_values(problem, order)

@@ -7,13 +7,14 @@ from scipy.linalg import block_diag
 
 from .kernel import POLES, ZEROS
 
-
 FILTER_SPREADS = np.concatenate([0.7 * 0.55 ** np.arange(POLES), 0.4 * 0.5 ** np.arange(ZEROS)])
 """Prior standard deviations of the shared filter's coefficients."""
 TAILS = 5.0
 """Degrees of freedom of a new link's prior: it may be quite unlike the others."""
-SMALLEST_SIZE = 10.0
+SMALLEST_SIZE = 5.0
 """A link explains at least about this many noise variances over the whole record, or it is no link."""
+OPTIMISM = 0.4
+"""Log odds that a link gains unduly because the shared kernel is tuned to the same data."""
 
 
 @dataclass(frozen=True)
@@ -68,4 +69,4 @@ def log_onsets(first: int, count: int, others: list[int], own: bool) -> np.ndarr
 
 def log_odds(present: int, candidates: int) -> float:
     """Of one more link beside `present` others, when the share of links has a Beta(1/2, 4) prior."""
-    return float(np.log((present + 0.5) / (candidates - 1 - present + 4)))
+    return float(np.log((present + 0.5) / (candidates - 1 - present + 4))) - OPTIMISM

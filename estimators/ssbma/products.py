@@ -68,7 +68,7 @@ def add_jitter(square: np.ndarray) -> np.ndarray:
 
 
 class FilteredProducts:
-    """The products of the signals after the shared filter. A source's row is filtered when it is first needed."""
+    """The products after the shared filter. A source's row is filtered when it is first needed."""
 
     def __init__(self, products: Products, coefficients: np.ndarray) -> None:
         self.products, self.coefficients = products, coefficients

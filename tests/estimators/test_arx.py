@@ -57,6 +57,6 @@ def test_copies_share_their_response():
 def test_an_exact_fit_takes_the_lowest_order_that_gives_it():
     u = np.random.default_rng(0).standard_normal(300)
     data = np.column_stack([u, np.append(0, u[:-1])])
-    model = ARX().fit(data)
+    model = ARX(screen=False).fit(data)
     assert model.details["order"] == 2  # the second lag cancels the offset that centring leaves
     assert model.predict(data)[2:] == pytest.approx(data[2:, 1], abs=1e-7)

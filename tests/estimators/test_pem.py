@@ -155,7 +155,7 @@ def test_too_few_rows_are_refused_with_a_number_that_is_enough(criterion):
     with pytest.raises(ValueError, match="too few rows") as refusal:
         PEM(criterion=criterion).fit(data[:21])
     enough = int(str(refusal.value).split(" so ")[1].split()[0])
-    assert PEM(criterion=criterion).fit(data[:enough]).details["order"] == 1
+    assert PEM(criterion=criterion, screen=False).fit(data[:enough]).details["order"] == 1
 
 
 @pytest.mark.parametrize(

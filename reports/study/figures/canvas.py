@@ -31,7 +31,9 @@ class Plot:
 
 def panels(rows: int, columns: int, height: float, width: float = PAGE_WIDTH) -> tuple[Figure, np.ndarray]:
     """A figure with a (rows, columns) array of axes, each row `height` inches high."""
-    figure = Figure(figsize=(width, rows * height + 0.3), layout=ConstrainedLayoutEngine(w_pad=0.06, h_pad=0.06))
+    figure = Figure(
+        figsize=(width, rows * height + 0.3), layout=ConstrainedLayoutEngine(w_pad=0.06, h_pad=0.06)
+    )
     grid = figure.subplots(rows, columns, squeeze=False)
     for axes in grid.flat:
         axes.locator_params(nbins=6)  # ticks that depend on a panel's size would change after the layout
