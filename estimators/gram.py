@@ -36,7 +36,11 @@ def lagged_gram(values: np.ndarray, rows: np.ndarray, lags: int) -> np.ndarray:
 
 def windows(values: np.ndarray, rows: np.ndarray, width: int) -> np.ndarray:
     """One line for each t in `rows`: every signal in turn at t, t - 1, ..., t - width + 1."""
-    return values[rows[:, None] - np.arange(width)].transpose(0, 2, 1).reshape(len(rows), -1)
+    return (
+        values[rows[:, None] - np.arange(width)]
+        .transpose(0, 2, 1)
+        .reshape(len(rows), values.shape[1] * width)
+    )
 
 
 def _products_with_present(values: np.ndarray, rows: np.ndarray, lags: int) -> np.ndarray:

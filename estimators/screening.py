@@ -114,18 +114,17 @@ def _any_helps(problem: Problem, lags: int, candidates: np.ndarray, given: np.nd
 
 def _about_the_mean(problem: Problem, order: int) -> Regression:
     """The regression with a constant fitted beside it."""
-    regression, values, rows = problem.regression(order), problem.signals.values, problem.signals.rows(order)
-    used = np.zeros(len(values))
-    used[rows] = 1
-    sums = np.array([used[lag:] @ values[: len(values) - lag] for lag in range(order + 1)])
-    sums = np.vstack([sums, np.zeros(len(problem.signals))])  # for the zero columns beside direct sources
+    regression = problem.regression(order)
+    sums = np.pad(
+        problem.signals.sums(order).T, ((0, 1), (0, 0))
+    )  # for the zero columns beside direct sources
     columns = sums[np.arange(regression.width) + ~problem.direct[:, None], problem.sources[:, None]].ravel()
     target = sums[0, problem.target]
     return replace(
         regression,
-        gram=regression.gram - np.outer(columns, columns / len(rows)),
-        cross=regression.cross - columns * target / len(rows),
-        energy=regression.energy - target**2 / len(rows),
+        gram=regression.gram - np.outer(columns, columns / regression.rows),
+        cross=regression.cross - columns * target / regression.rows,
+        energy=regression.energy - target**2 / regression.rows,
     )
 
 

@@ -85,6 +85,15 @@ class Signals:
 
         return self.shared(("gram", lags, part), compute)
 
+    def sums(self, lags: int) -> np.ndarray:
+        """[signal, lag] sums of the lagged signals over `rows(lags)`."""
+
+        def compute() -> np.ndarray:
+            whole = (self.age >= lags).astype(float)
+            return np.column_stack([whole[k:] @ self.values[: len(whole) - k] for k in range(lags + 1)])
+
+        return self.shared(("sums", lags), compute)
+
     def choose_lags(self, requested: int | None, default: int) -> int:
         """The requested memory, or the longest up to `default` that keeps three quarters of the rows."""
         return self.shared(("lags", requested, default), lambda: self._choose_lags(requested, default))

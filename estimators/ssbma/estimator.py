@@ -12,8 +12,7 @@ from .averaging import average
 from .background import FEWEST_SOURCES
 from .candidates import Candidates
 from .fitting import Fit, fit_above_background, fit_links
-from .residuals import Leftover, Probe
-from .rows import window_sums
+from .residuals import Probe
 
 MEMORIES = (40, 80, 160, 320)
 TAIL = 15
@@ -40,25 +39,20 @@ class SSBMA(Estimator):
         candidates = Candidates.of(problem, lags)
         while True:
             fit = fit_links(signals, candidates, lags)
-            leftover = _leftover(probe, fit)
+            leftover = probe.leftover(
+                problem.target, fit.posterior.mean_responses if fit.posterior else {}, lags
+            )
             if not (peak := leftover.farthest_lag(problem.sources.tolist(), lags)):
                 break
             lags = min(reach, next((memory for memory in MEMORIES if memory >= peak + TAIL), reach))
         delayed = [source for source in candidates.others if candidates.first_lags[source]]
         hidden = len(delayed) >= FEWEST_SOURCES and leftover.shows_hidden_driver(delayed)
         if hidden:
-            fit = fit_above_background(fit.products, candidates)
+            fit = fit_above_background(fit, candidates)
         return _model(problem, fit, hidden)
 
     def solve_empty(self, problem: Problem) -> Model:
         return replace(super().solve_empty(problem), probabilistic=True)
-
-
-def _leftover(probe: Probe, fit: Fit) -> Leftover:
-    if fit.posterior is None:
-        return probe.leftover(fit.products.target, [], np.zeros((0, fit.products.width)))
-    responses = fit.posterior.responses(fit.posterior.mean)
-    return probe.leftover(fit.products.target, list(fit.posterior.links), responses)
 
 
 def _model(problem: Problem, fit: Fit, hidden: bool) -> Model:
@@ -66,7 +60,7 @@ def _model(problem: Problem, fit: Fit, hidden: bool) -> Model:
     units = (signals.scales[problem.target] / signals.scales)[:, None]
     taps, bands = np.zeros((count, fit.products.width)), np.zeros((2, count, fit.products.width))
     probabilities, strengths, dead_times = np.zeros(count), np.zeros(count), np.zeros(count, int)
-    selected, draws, noise_variance = sorted(verdict.links), None, fit.products.energy / fit.products.rows
+    selected, draws, noise_variance = sorted(verdict.links), None, fit.noise_variance
     for source, log_odds in verdict.log_odds.items():
         probabilities[source] = _probability(log_odds, source in verdict.links)
         if source not in verdict.links:
@@ -77,7 +71,6 @@ def _model(problem: Problem, fit: Fit, hidden: bool) -> Model:
         draws = found.draws[:, np.argsort(sources)] * units[selected]
         strengths[selected] = [verdict.strengths[source] for source in selected]
         dead_times[selected] = [max(verdict.scans[source].best.onset - 1, 0) for source in selected]
-        noise_variance = fit.posterior.noise_variance
     return Model(
         taps * units,
         problem.target,
@@ -106,7 +99,7 @@ def _probability(log_odds: float, selected: bool) -> float:
 def _operating_point(problem: Problem, taps: np.ndarray, noise_variance: float) -> np.ndarray:
     """The signals' means, moved as little as possible to absorb a clearly non-zero mean error."""
     signals = problem.signals
-    sums, rows = window_sums(signals, taps.shape[1] - 1)
+    sums, rows = signals.sums(taps.shape[1] - 1), len(signals.rows(taps.shape[1] - 1))
     offset = (sums[problem.target, 0] - (taps * sums).sum()) / rows
     if offset**2 < noise_variance * max(0.01, 9 / rows):
         return signals.means

@@ -10,12 +10,14 @@ from .background import Background
 from .candidates import Candidates
 from .posterior import FILTER, Posterior
 from .products import FilteredProducts, Products
-from .rows import whole_rows, with_early_rows
+from .rows import first_rows, refined_rows, rests_on_spikes
 from .search import Search, Verdict
 from .tuning import tune
 
 FEWEST_ROUNDS, MOST_ROUNDS = 2, 7
 FIRST_STEPS, STEPS = 5, 15
+FAINT = 0.3
+"""Links that together lower the error by more than this share are kept, hidden driver or not."""
 
 
 @dataclass(frozen=True)
@@ -25,22 +27,30 @@ class Fit:
     """None where there is no link."""
     products: Products
 
+    @property
+    def noise_variance(self) -> float:
+        return self.posterior.noise_variance if self.posterior else self.products.energy / self.products.rows
 
-def fit_links(signals: Signals, candidates: Candidates, lags: int) -> Fit:
+
+def fit_links(signals: Signals, candidates: Candidates, lags: int, clip: bool = False) -> Fit:
     def reweigh(products: Products, posterior: Posterior | None, round_: int) -> Products:
-        return with_early_rows(signals, posterior) if posterior and round_ < FEWEST_ROUNDS else products
+        return refined_rows(signals, posterior, clip) if posterior and round_ < FEWEST_ROUNDS else products
 
-    return _alternate(whole_rows(signals, candidates.target, lags), candidates, reweigh)
+    fit = _alternate(first_rows(signals, candidates.target, lags, clip), candidates, reweigh)
+    if not clip and fit.posterior and rests_on_spikes(signals, fit.posterior):
+        return fit_links(signals, candidates, lags, clip=True)
+    return fit
 
 
-def fit_above_background(products: Products, candidates: Candidates) -> Fit:
+def fit_above_background(plain: Fit, candidates: Candidates) -> Fit:
     """Choose the links beside a hidden driver, then fit those alone, as the model holds nothing else."""
-    background = Background(products, candidates.others)
+    products, background = plain.products, Background(plain.products, candidates.others)
     fit = _alternate(background.removed(None), candidates, lambda _, fitted, __: background.removed(fitted))
-    if fit.posterior is None:
-        return Fit(fit.verdict, None, products)
-    alone = Posterior.of(products, fit.posterior.coefficients, fit.posterior.links)
-    return Fit(fit.verdict, tune(alone, STEPS), products)
+    alone = fit.posterior and tune(
+        Posterior.of(products, fit.posterior.coefficients, fit.posterior.links), STEPS
+    )
+    sparser = Fit(fit.verdict, alone, products)
+    return sparser if sparser.noise_variance < (1 + FAINT) * plain.noise_variance else plain
 
 
 def _alternate(

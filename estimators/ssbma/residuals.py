@@ -16,6 +16,14 @@ SHARED_WITH = 4
 """A hidden driver shows as a correlation at lag 0 with at least this many signals, and a fifth of all."""
 
 
+def errors_of(values: np.ndarray, target: int, responses: dict[int, np.ndarray]) -> np.ndarray:
+    """One-step errors, which mean something only on rows with a whole window."""
+    errors = values[:, target].copy()
+    for source, taps in responses.items():
+        errors -= np.convolve(values[:, source], taps)[: len(errors)]
+    return errors
+
+
 @dataclass(frozen=True)
 class Leftover:
     """[lag, signal] correlations of the residuals with the whitened signals, and their z scores."""
@@ -61,11 +69,8 @@ class Probe:
         white[:, rows] = errors / np.sqrt((errors**2).sum(axis=1, keepdims=True) / max(len(rows), 1) + 1e-300)
         return white
 
-    def leftover(self, target: int, sources: list[int], responses: np.ndarray) -> Leftover:
-        errors = self.values[:, target].copy()
-        for source, taps in zip(sources, responses, strict=True):
-            errors -= np.convolve(self.values[:, source], taps)[: len(errors)]
-        whole = self.age >= responses.shape[1] - 1
+    def leftover(self, target: int, responses: dict[int, np.ndarray], lags: int) -> Leftover:
+        errors, whole = errors_of(self.values, target, responses), self.age >= lags
         count = max(whole.sum(), 1)
         errors = (errors - errors @ whole / count) * whole
         errors /= np.sqrt(errors @ errors / count + 1e-300)

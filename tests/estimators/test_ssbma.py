@@ -15,7 +15,7 @@ from estimators.ssbma.cavity import Cavity
 from estimators.ssbma.kernel import Link
 from estimators.ssbma.posterior import Posterior
 from estimators.ssbma.products import FilteredProducts
-from estimators.ssbma.rows import whole_rows
+from estimators.ssbma.rows import first_rows
 from estimators.ssbma.tuning import tune
 
 quick = settings(derandomize=True, deadline=None, max_examples=15)
@@ -53,7 +53,7 @@ def direct_form(signals, links):
 @given(st.integers(0, 999))
 def test_the_posterior_equals_its_direct_form(seed):
     signals = Signals(armax(seed, 80))
-    posterior = Posterior.of(whole_rows(signals, 2, LAGS), FILTER, LINKS)
+    posterior = Posterior.of(first_rows(signals, 2, LAGS), FILTER, LINKS)
     offset = posterior.parameters - posterior.selection.prior_mean
     cost, mean = direct_form(signals, LINKS)
     assert posterior.cost - offset @ posterior.selection.prior_precision @ offset / 2 == pytest.approx(cost)
@@ -63,13 +63,13 @@ def test_the_posterior_equals_its_direct_form(seed):
 @quick
 @given(st.integers(0, 999))
 def test_the_gradient_equals_finite_differences(seed):
-    posterior = Posterior.of(whole_rows(Signals(armax(seed, 80)), 2, LAGS), FILTER, LINKS)
+    posterior = Posterior.of(first_rows(Signals(armax(seed, 80)), 2, LAGS), FILTER, LINKS)
     numerical = approx_fprime(0 * posterior.parameters, lambda step: posterior.moved(step).cost, 1e-6)
     assert_allclose(posterior.derivatives[0], numerical, atol=2e-3)
 
 
 def test_tuning_ends_near_a_stationary_point():
-    start = Posterior.of(whole_rows(Signals(armax(0)), 2, LAGS), FILTER, LINKS)
+    start = Posterior.of(first_rows(Signals(armax(0)), 2, LAGS), FILTER, LINKS)
     tuned = tune(start, 50)
     gradient, hessian = tuned.derivatives
     assert tuned.cost < start.cost - 10
@@ -79,7 +79,7 @@ def test_tuning_ends_near_a_stationary_point():
 def test_one_elimination_gives_the_bayes_factor_of_every_onset():
     signals = Signals(armax(1, 80, delay=3))
     others, decays = {2: LINKS[2]}, np.array([-2.0, -0.5])
-    data = FilteredProducts(whole_rows(signals, 2, LAGS), FILTER)
+    data = FilteredProducts(first_rows(signals, 2, LAGS), FILTER)
     cavity = Cavity(data, others, Candidates.of(Problem.build(signals, 2), LAGS))
     factors, sizes = np.full((2, 2, LAGS, 3), np.nan)
     arguments = (cavity.residual, data.products.rows, np.exp(decays), 0.7, 1, -3.0, factors, sizes)
@@ -150,6 +150,16 @@ def test_a_hidden_driver_does_not_pass_as_many_links():
         model = SSBMA(lags=10).fit(data, target)
         assert model.details["hidden_driver"]
         assert [link["source"] for link in model.links()] == [f"x{source + 1}" for source in sources]
+
+
+def test_spikes_make_no_links_but_pulses_do():
+    rng = np.random.default_rng(0)
+    data = rng.standard_normal((600, 3))
+    data[200, 0], data[207, 2] = 40, 40
+    assert not SSBMA().fit(data).support[:2].any()
+    data[:, 1] = np.arange(600) % 97 == 50
+    data[3:, 2] += 30 * data[:-3, 1]
+    assert_array_equal(SSBMA().fit(data).support[:2], [False, True])
 
 
 def test_it_is_the_default_and_finds_a_textbook_network():
