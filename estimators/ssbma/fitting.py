@@ -16,6 +16,8 @@ from .tuning import tune
 
 FEWEST_ROUNDS, MOST_ROUNDS = 2, 7
 FIRST_STEPS, STEPS = 5, 15
+FIRST_BAR = -1.5
+"""The first round admits doubtful links too, as some show only together, or under a tuned kernel."""
 FAINT = 0.3
 """Links that together lower the error by more than this share are kept, hidden driver or not."""
 
@@ -59,7 +61,7 @@ def _alternate(
     search = Search(FilteredProducts(products, np.zeros(FILTER)), {}, candidates)
     promising: list[int] = []
     for round_ in range(MOST_ROUNDS):
-        search.sweep(promising)
+        search.sweep(promising, 0.0 if round_ else FIRST_BAR)
         posterior = None
         if search.links:
             start = Posterior.of(products, search.data.coefficients, search.links)

@@ -41,12 +41,13 @@ class Search:
         self.data, self.links, self.candidates = data, dict(links), candidates
         self._latest = Cavity(data, {}, candidates)
 
-    def sweep(self, promising: list[int]) -> None:
+    def sweep(self, promising: list[int], bar: float = 0.0) -> None:
+        """New links must have log odds above `bar`."""
         own = {self.candidates.target} & self.candidates.first_lags.keys()
         for source in self._absent([*sorted(self.candidates.required | own), *promising]):
             self._try(source)
         self._revise()
-        self._grow()
+        self._grow(bar)
 
     def weigh(self) -> Verdict:
         full = self._without(None)
@@ -76,16 +77,16 @@ class Search:
     def _absent(self, sources: Iterable[int]) -> list[int]:
         return [source for source in dict.fromkeys(sources) if source not in self.links]
 
-    def _try(self, source: int) -> bool:
+    def _try(self, source: int, bar: float = 0.0) -> bool:
         cavity = self._without(None)
-        if source in self.candidates.required or cavity.log_odds(source) > 0:
+        if source in self.candidates.required or cavity.log_odds(source) > bar:
             self.links[source] = cavity.scan(source).best
         return source in self.links
 
-    def _grow(self) -> None:
+    def _grow(self, bar: float) -> None:
         waiting, failures = self._without(None).rank(self._absent(self.candidates.first_lags)), 0
         while waiting and failures < PATIENCE:
-            if self._try(waiting.pop()):
+            if self._try(waiting.pop(), bar):
                 waiting = self._without(None).rank(waiting)
             else:
                 failures += 1
