@@ -46,7 +46,7 @@ def leaderboard(session: nox.Session) -> None:
 @nox.session
 def benchmark(session: nox.Session) -> None:
     """Time everything beside the peers. Those that need an older NumPy get an environment of their own."""
-    session.install("-e", ".[peers]", "uv")
+    session.install("-e", ".[peers]", "openpyxl", "uv")
     peers = Path(session.create_tmp()).resolve() / "peers"
     session.run("uv", "venv", "--quiet", "--allow-existing", str(peers))
     session.run(
