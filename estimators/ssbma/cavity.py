@@ -17,6 +17,8 @@ DECAY_GRID = np.array([-1.3, 0.0, 1.3])
 
 
 class Cavity:
+    """The data with `links` integrated out. Each link is judged in the cavity that the others leave."""
+
     def __init__(self, data: FilteredProducts, links: Links, candidates: Candidates) -> None:
         self.data, self.links, self.candidates = data, links, candidates
         self._scans: dict[int, Scan] = {}
@@ -72,27 +74,12 @@ class Cavity:
         lead = LEADS.predict([link.lead for link in links.values()], own, source == target)[0]
         decays = np.clip(decay[0] + decay[1] * DECAY_GRID, -4.0, 2.0)
         first = self.candidates.first_lags[source]
-        gram, cross = self.conditional(source)
-        smallest = float(np.log(prior.SMALLEST_SIZE / (self.data.information[source, first] + 1e-3))) - max(
-            lead, 0.0
-        )
+        smallest = np.log(prior.SMALLEST_SIZE / (self.data.information[source, first] + 1e-3)) - max(lead, 0)
         largest = max(size[0] + 3 * size[1], np.log(products.energy / self.residual) + 3, smallest + 6)
         shape = (len(decays), products.width - first, int((largest - smallest) / SIZE_STEP) + 1)
         factors, sizes = np.full(shape, -1e300), np.full(shape, largest)
-        work = np.empty((products.width, products.width + 1))
-        log_factors(
-            gram,
-            cross,
-            self.residual,
-            products.rows,
-            np.exp(decays),
-            lead,
-            first,
-            smallest,
-            factors,
-            sizes,
-            work,
-        )
+        grid = (np.exp(decays), lead, first, smallest)
+        log_factors(*self.conditional(source), self.residual, products.rows, *grid, factors, sizes)
         others = [link.onset for other, link in links.items() if other != target]
         log_prior = (
             prior.log_student(sizes, *size)
@@ -103,9 +90,8 @@ class Cavity:
         peak = factors.max()
         weights = np.exp(np.maximum(factors - peak, -200.0))
         total = weights.sum()
-        return Scan(
-            peak + np.log(total / np.exp(log_prior).sum()), weights / total, sizes, decays, lead, first
-        )
+        log_factor = peak + np.log(total / np.exp(log_prior).sum())
+        return Scan(log_factor, weights / total, sizes, decays, lead, first)
 
     def log_odds(self, source: int) -> float:
         """Of having this link beside the others."""
@@ -126,7 +112,6 @@ class Cavity:
         inverse = np.linalg.inv(cholesky(gram[window, window], 1 / variances))
         root = self.data.shaping[:, window] @ inverse.T
         mean = root @ (inverse @ cross[window])
-        half = -ndtri(tail / probability) * np.sqrt(
-            (root**2).sum(axis=1) * self.residual / self.data.products.rows
-        )
+        spread = np.sqrt((root**2).sum(axis=1) * self.residual / self.data.products.rows)
+        half = -ndtri(tail / probability) * spread
         return np.array([mean - half, mean + half])

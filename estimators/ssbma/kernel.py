@@ -30,7 +30,7 @@ class Link(NamedTuple):
         """Of b's taps from the onset, for as long as data with this `information` on each can tell."""
         rate = np.exp(self.decay)
         first = np.exp(self.size) * -np.expm1(-rate)
-        count = 1 + int(max(0.0, np.log(first * information[self.onset] / NEGLIGIBLE + 1e-300)) / rate)
+        count = 1 + int((np.log(max(first * information[self.onset] / NEGLIGIBLE, 1.0))) / rate)
         variances = first * np.exp(-rate * np.arange(min(count, len(information) - self.onset)))
         variances[0] *= np.exp(self.lead)
         return variances

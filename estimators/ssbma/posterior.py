@@ -7,7 +7,7 @@ from scipy.linalg.lapack import dpotrf, dpotrs, dtrtri
 
 from .kernel import POLES, ZEROS, Link, Links, filtered, is_minimum_phase, shaping_matrix, shaping_moves
 from .prior import joint_prior
-from .products import JITTER, Products, add_jitter
+from .products import JITTER, Products
 
 FILTER = POLES + ZEROS
 LOWEST, HIGHEST = np.array([[-25.0], [-5.0], [-8.0]]), np.array([[28.0], [2.5], [12.0]])
@@ -53,7 +53,7 @@ class Posterior:
             zip(selection.sources, map(Link, onsets, *self._shapes.tolist()), strict=True)
         )
         self.shaping = shaping_matrix(self.coefficients, width)
-        self.full_gram = add_jitter(filtered(selection.gram, self.shaping).reshape(count * width, -1))
+        self.full_gram = filtered(selection.gram, self.shaping).reshape(count * width, -1)
         self.full_cross = (selection.cross @ self.shaping).ravel()
         information = self.full_gram.diagonal().reshape(count, width)
         variances = list(map(Link.variances, self.links.values(), information))

@@ -9,7 +9,7 @@ import numpy as np
 from .kernel import filtered, shaping_matrix
 
 JITTER = 1e-11
-"""Relative noise added to every column, well above rounding error, so that exact fits stay definite."""
+"""Variance added to every column, well above rounding error, so that exact fits stay definite."""
 
 
 @dataclass(frozen=True)
@@ -45,9 +45,8 @@ class Products:
     @cached_property
     def diagonal(self) -> np.ndarray:
         """[signal, lag, lag]."""
-        return np.einsum("ikil->ikl", self.gram) + self._weighted.transpose(1, 2, 0) @ self.extra.swapaxes(
-            0, 1
-        )
+        correction = self._weighted.transpose(1, 2, 0) @ self.extra.swapaxes(0, 1)
+        return np.einsum("ikil->ikl", self.gram) + correction + JITTER * self.rows * np.eye(self.width)
 
     def row(self, source: int) -> np.ndarray:
         """[lag, signal, lag]."""
@@ -59,12 +58,8 @@ class Products:
         chosen, rows = list(sources), len(self.extra)
         blocks = np.ascontiguousarray(self.gram[chosen][:, :, chosen])
         correction = self._weighted[:, chosen].reshape(rows, -1).T @ self.extra[:, chosen].reshape(rows, -1)
+        correction.flat[:: len(correction) + 1] += JITTER * self.rows
         return blocks + correction.reshape(blocks.shape)
-
-
-def add_jitter(square: np.ndarray) -> np.ndarray:
-    np.einsum("...ii->...i", square)[...] *= 1 + JITTER
-    return square
 
 
 class FilteredProducts:
@@ -74,7 +69,7 @@ class FilteredProducts:
         self.products, self.coefficients = products, coefficients
         self.shaping = shaping_matrix(coefficients, products.width)
         self.cross = products.cross @ self.shaping
-        self.diagonal = add_jitter(self.shaping.T @ products.diagonal @ self.shaping)
+        self.diagonal = self.shaping.T @ products.diagonal @ self.shaping
         self.information = np.einsum("ikk->ik", self.diagonal)
         self._rows: dict[int, np.ndarray] = {}
 

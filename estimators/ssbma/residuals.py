@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtri
 
+from ..least_squares import EXACT
 from ..signals import Signals
 
 BLOCKS, BLOCK_ROWS = 8, 2000
@@ -64,17 +65,24 @@ class Probe:
         rows = np.flatnonzero(self.age >= lags)
         windows = self.values[rows[:, None] - np.arange(lags + 1)].transpose(2, 0, 1)
         gram = windows.swapaxes(1, 2) @ windows + 1e-9 * len(self.age) * np.eye(lags + 1)
-        errors = (windows @ np.linalg.inv(gram)[:, :, :1])[:, :, 0]
+        inverse = np.linalg.inv(gram)
         white = np.zeros(self.values.shape[::-1])
-        white[:, rows] = errors / np.sqrt((errors**2).sum(axis=1, keepdims=True) / max(len(rows), 1) + 1e-300)
+        white[:, rows] = _unit((windows @ (inverse[:, :, :1] / inverse[:, :1, :1]))[:, :, 0])
         return white
 
     def leftover(self, target: int, responses: dict[int, np.ndarray], lags: int) -> Leftover:
-        errors, whole = errors_of(self.values, target, responses), self.age >= lags
+        errors, whole = np.zeros(len(self.age)), self.age >= lags
+        errors[whole] = _unit(errors_of(self.values, target, responses)[whole])
         count = max(whole.sum(), 1)
-        errors = (errors - errors @ whole / count) * whole
-        errors /= np.sqrt(errors @ errors / count + 1e-300)
         spectra = np.fft.rfft([errors, errors**2], self._length)[:, None]
         products, squares = np.abs(np.fft.irfft(spectra * self._spectra)[:, :, : self.reach + 1])
         # Dividing by the products' own spread keeps outliers from passing as links.
         return Leftover(products.T / count, (products / np.sqrt(squares + 1e-6)).T)
+
+
+def _unit(errors: np.ndarray) -> np.ndarray:
+    """Zero mean and unit variance along the last axis; all zero where there is only rounding error."""
+    count = max(errors.shape[-1], 1)
+    centred = errors - errors.sum(axis=-1, keepdims=True) / count
+    variance = (centred**2).sum(axis=-1, keepdims=True) / count
+    return centred * (variance > 10 * EXACT) / np.sqrt(variance + EXACT)

@@ -52,7 +52,6 @@ def log_factors(
     smallest: float,
     factors: np.ndarray,
     sizes: np.ndarray,
-    work: np.ndarray,
 ) -> None:
     """Fill [decay, onset, level] with log Bayes factors, and with the sizes at which they were taken.
 
@@ -62,7 +61,7 @@ def log_factors(
     size, and the sizes of one onset are still SIZE_STEP apart.
     """
     width, onsets, levels = len(cross), factors.shape[1], factors.shape[2]
-    boost = np.exp(lead)
+    boost, work = np.exp(lead), np.empty((width, width + 1))
     for decay in range(len(rates)):
         rate = rates[decay]
         share = np.log(1.0 - np.exp(-rate))  # log of the first tap's share of the size

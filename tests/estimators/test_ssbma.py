@@ -83,7 +83,7 @@ def test_one_elimination_gives_the_bayes_factor_of_every_onset():
     cavity = Cavity(data, others, Candidates.of(Problem.build(signals, 2), LAGS))
     factors, sizes = np.full((2, 2, LAGS, 3), np.nan)
     arguments = (cavity.residual, data.products.rows, np.exp(decays), 0.7, 1, -3.0, factors, sizes)
-    scan.log_factors(*cavity.conditional(0), *arguments, np.empty((LAGS + 1, LAGS + 2)))
+    scan.log_factors(*cavity.conditional(0), *arguments)
     assert_allclose(np.diff(sizes), scan.SIZE_STEP)
     without = direct_form(signals, others)[0]
     for index in np.ndindex(factors.shape):
@@ -160,6 +160,12 @@ def test_spikes_make_no_links_but_pulses_do():
     data[:, 1] = np.arange(600) % 97 == 50
     data[3:, 2] += 30 * data[:-3, 1]
     assert_array_equal(SSBMA().fit(data).support[:2], [False, True])
+
+
+@pytest.mark.filterwarnings("ignore::estimators.DataWarning", "error::RuntimeWarning")
+def test_a_signal_that_moves_only_in_its_first_rows():
+    for rows in range(40, 60):
+        assert not SSBMA().fit(np.eye(rows, 1, -2)).support.any()
 
 
 def test_it_is_the_default_and_finds_a_textbook_network():
