@@ -39,7 +39,7 @@ def leaderboard(session: nox.Session) -> None:
     """All estimators and peers on the same runs."""
     session.install("-e", ".[peers]")
     study = [f"experiment={LEADERBOARD_EXPERIMENTS}", f"estimators=[{LEADERBOARD_ESTIMATORS}]"]
-    settings = ["runs=20", "output=outputs/leaderboard"]
+    settings = ["runs=20", "seed=1", "output=outputs/leaderboard"]
     session.run("python", "-m", "bench", "--multirun", *study, *settings, *session.posargs)
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg.lapack import dpotrs, dtrtrs
 
-from .kernel import toeplitz
+from .kernel import toeplitz, unseen_taps
 from .posterior import Posterior, cholesky
 from .search import Verdict
 
@@ -16,7 +16,7 @@ SHAPE_DOUBT = 2.0
 WHITENING_LAGS, WHITENING_FALL = 40, 0.94
 WHITENING_FLAT, WHITENING_PEAKED = 0.03, 0.04
 """Prior size of a correction to the noise model: at all frequencies, and where the shared filter peaks."""
-UNSEEN_WHITENING, UNSEEN_TAPS, UNSEEN_FALL = 18.0, 0.25, 0.95
+UNSEEN_WHITENING = 27.0
 """Dynamics too faint to detect widen the draws, as 1 / sqrt(rows); set so that bands cover 95%."""
 
 
@@ -72,14 +72,13 @@ def _conditional(
     mean = dpotrs(factor, np.append(posterior.cross, whitening @ posterior.full_cross), lower=1)[0]
 
     errors = dtrtrs(factor, rng.standard_normal((len(mean), DRAW_PAIRS)), lower=1, trans=1)[0].T
-    faint = posterior.selection.products.rows**-0.5
-    errors[:, kept:] += UNSEEN_WHITENING * faint * rng.standard_normal((DRAW_PAIRS, len(whitening)))
+    rows = posterior.selection.products.rows
+    errors[:, kept:] += UNSEEN_WHITENING / rows**0.5 * rng.standard_normal((DRAW_PAIRS, len(whitening)))
     weights = np.vstack([mean, errors * posterior.noise_variance**0.5])
     taps = posterior.scatter(weights[:, :kept])
     responses = (taps + (weights[:, kept:] @ whitening).reshape(taps.shape)) @ posterior.shaping.T
 
-    age = np.arange(taps.shape[-1]) - np.array(posterior.onsets)[:, None]
-    unseen = (age >= 0) * UNSEEN_FALL ** np.abs(age) * UNSEEN_TAPS * faint * posterior.noise_variance**0.5
+    unseen = unseen_taps(posterior.onsets, len(posterior.shaping), rows) * posterior.noise_variance**0.5
     responses[1:] += unseen * rng.standard_normal(responses[1:].shape)
     responses *= wanted[:, None]
     return responses[0], responses[1:]

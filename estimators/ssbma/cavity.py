@@ -6,7 +6,7 @@ from scipy.special import ndtri
 
 from . import prior
 from .candidates import Candidates
-from .kernel import Links
+from .kernel import Links, unseen_taps
 from .posterior import cholesky
 from .prior import DECAYS, LEADS, SIZES
 from .products import FilteredProducts
@@ -112,6 +112,8 @@ class Cavity:
         inverse = np.linalg.inv(cholesky(gram[window, window], 1 / variances))
         root = self.data.shaping[:, window] @ inverse.T
         mean = root @ (inverse @ cross[window])
-        spread = np.sqrt((root**2).sum(axis=1) * self.residual / self.data.products.rows)
+        rows = self.data.products.rows
+        unseen = unseen_taps([self.candidates.first_lags[source]], len(mean), rows)[0]
+        spread = np.sqrt(((root**2).sum(axis=1) + unseen**2) * self.residual / rows)
         half = -ndtri(tail / probability) * spread
         return np.array([mean - half, mean + half])

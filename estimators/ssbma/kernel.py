@@ -12,6 +12,7 @@ from ..filters import all_pole
 
 POLES, ZEROS = 4, 3
 LARGEST_ROOT = 0.995
+UNSEEN_SIZE, UNSEEN_FALL = 0.12, 0.95
 NEGLIGIBLE = 0.02
 """A tap of b is left out when its prior variance is under this share of its sampling variance."""
 
@@ -37,6 +38,12 @@ class Link(NamedTuple):
 
 
 Links = dict[int, Link]
+
+
+def unseen_taps(onsets: list[int], width: int, rows: float) -> np.ndarray:
+    """[link, lag] spread, in noise deviations, of a tail too faint to show but not known to be zero."""
+    age = np.arange(width) - np.array(onsets)[:, None]
+    return (age >= 0) * UNSEEN_SIZE * UNSEEN_FALL ** np.abs(age) / np.sqrt(rows)
 
 
 @cache
