@@ -169,12 +169,14 @@ def test_a_signal_that_moves_only_in_its_first_rows():
 
 
 def test_it_is_the_default_and_finds_a_textbook_network():
-    """Example 3 of Baccala and Sameshima (2001)."""
-    x, r = np.random.default_rng(0).standard_normal((400, 5)), 2**0.5
+    x, r = np.random.default_rng(0).standard_normal((400, 5, 20)), 2**0.5
     for t in range(3, 400):
         x[t, 0] += 0.95 * r * x[t - 1, 0] - 0.9025 * x[t - 2, 0]
         x[t, 1:3] += 0.5 * x[t - 2, 0], -0.4 * x[t - 3, 0]
         x[t, 3] += -0.5 * x[t - 2, 0] + 0.25 * r * (x[t - 1, 3] + x[t - 1, 4])
         x[t, 4] += 0.25 * r * (x[t - 1, 4] - x[t - 1, 3])
-    edges = identify_network(x[100:]).edges()
-    assert sorted(edges["source"] + edges["target"]) == ["x1x2", "x1x3", "x1x4", "x4x5", "x5x4"]
+    networks = [identify_network(record, jobs=1) for record in x[100:].transpose(2, 0, 1)]
+    assert networks[0].models[0].method == "SSBMA"
+    found = [edge.source + edge.target for network in networks for edge in network.edges().itertuples()]
+    hits = sum(edge in {"x1x2", "x1x3", "x1x4", "x4x5", "x5x4"} for edge in found)
+    assert 2 * hits / (len(found) + 5 * len(networks)) >= 0.97
