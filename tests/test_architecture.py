@@ -1,0 +1,41 @@
+import ast
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from estimators import identify_network
+
+ROOT = Path(__file__).parents[1]
+FORBIDDEN = {
+    "bench": {"matplotlib", "benchmarks", "tests"},
+    "estimators": {"bench", "generators", "reports", "hydra", "omegaconf", "matplotlib"},
+    "generators": {"bench", "estimators", "reports", "hydra", "omegaconf", "matplotlib"},
+    "reports": {"bench", "estimators", "generators", "hydra", "omegaconf"},
+}
+
+
+def imported_packages(path):
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.Import):
+            yield from (alias.name.partition(".")[0] for alias in node.names)
+        elif isinstance(node, ast.ImportFrom) and node.level == 0:
+            yield node.module.partition(".")[0]
+
+
+@pytest.mark.parametrize("package", FORBIDDEN)
+def test_only_bench_imports_the_other_packages(package):
+    imports = {
+        (path.name, name) for path in (ROOT / package).rglob("*.py") for name in imported_packages(path)
+    }
+    assert imports
+    assert not {(file, name) for file, name in imports if name in FORBIDDEN[package]}
+
+
+def test_the_documented_method_works():
+    page, names = (ROOT / "docs/architecture.md").read_text(encoding="utf-8"), {"__name__": __name__}
+    exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], names)
+    u, e = np.random.default_rng(0).standard_normal((2, 400))
+    network = identify_network(np.c_[u, 2 * np.roll(u, 1) + 0.1 * e], names["Ridge"]())
+    assert network["x2"].impulse_responses[0, 1] == pytest.approx(2, abs=0.05)
