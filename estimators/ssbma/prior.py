@@ -13,8 +13,10 @@ TAILS = 5.0
 """Degrees of freedom of a new link's prior: it may be quite unlike the others."""
 SMALLEST_SIZE = 5.0
 """A link explains at least about this many noise variances over the whole record, or it is no link."""
-FIRST_LINK = 0.15
+FIRST_LINK = 0.2
 """In place of the prior's 1/2: many signals have no source, and a lone link has the kernel to itself."""
+HIGHEST_ODDS = 0.5
+"""Without a cap, doubtful links from correlated signals would raise each other's odds until all were in."""
 
 
 @dataclass(frozen=True)
@@ -69,4 +71,5 @@ def log_onsets(first: int, count: int, others: list[int], own: bool) -> np.ndarr
 
 def log_odds(present: int, candidates: int) -> float:
     """Of one more link beside `present` others, when the share of links has a Beta(1/2, 4) prior."""
-    return float(np.log((present + 0.5 if present else FIRST_LINK) / (candidates - 1 - present + 4)))
+    odds = (present + 0.5 if present else FIRST_LINK) / (candidates - 1 - present + 4)
+    return float(np.log(min(odds, HIGHEST_ODDS)))
