@@ -30,7 +30,8 @@ def results(draw: Draw, **settings: None) -> Iterator[tuple[int, float, float]]:
     """Each variant's order, excess error, and the seconds that it adds to those before it."""
     with share():
         for kind, criterion in VARIANTS.values():
-            estimator, start = kind(criterion=criterion, **settings), time.process_time()
+            published = {"screen": False} if kind is PEM else {}
+            estimator, start = kind(criterion=criterion, **published, **settings), time.process_time()
             model = estimator.fit(draw.fit) if kind is PEM else estimator.fit_with_truth(draw.fit, -1, draw)
             seconds = time.process_time() - start
             errors = (draw.test[:, -1] - model.predict(draw.test))[draw.warmup :]
