@@ -78,8 +78,8 @@ class Cavity:
         largest = max(size[0] + 3 * size[1], np.log(products.energy / self.residual) + 3, smallest + 6)
         shape = (len(decays), products.width - first, int((largest - smallest) / SIZE_STEP) + 1)
         factors, sizes = np.full(shape, -1e300), np.full(shape, largest)
-        grid = (np.exp(decays), lead, first, smallest)
-        log_factors(*self.conditional(source), self.residual, products.rows, *grid, factors, sizes)
+        (gram, cross), rates = self.conditional(source), np.exp(decays)
+        log_factors(gram, cross, self.residual, products.rows, rates, lead, first, smallest, factors, sizes)
         others = [link.onset for other, link in links.items() if other != target]
         log_prior = (
             prior.log_student(sizes, *size)
