@@ -26,11 +26,11 @@ class Background:
     def __init__(self, products: Products, sources: list[int]) -> None:
         self.products = products
         lags = np.arange(1, 1 + min(LAGS, products.width - 1, max(1, MOST_COLUMNS // len(sources))))
-        self.columns = (np.array(sources)[:, None] * products.width + lags).ravel()
-        self.deviations = np.tile(FALL ** ((lags - 1) / 2), len(sources))
+        columns = (np.array(sources)[:, None] * products.width + lags).ravel()
+        deviations = np.tile(FALL ** ((lags - 1) / 2), len(sources))
         rows = np.concatenate([products.row(source)[lags] for source in sources])
-        self.rows = rows * self.deviations[:, None, None]
-        self.gram = self.rows.reshape(len(rows), -1)[:, self.columns] * self.deviations
+        self.rows = rows * deviations[:, None, None]
+        self.gram = self.rows.reshape(len(rows), -1)[:, columns] * deviations
 
     def removed(self, fitted: Posterior | None) -> Products:
         """The products without the background, at the variance that is most likely beside the links."""

@@ -112,9 +112,8 @@ class Posterior:
         """The gradient of `cost`, and the average of its observed and expected Hessians."""
         count, width = len(self.onsets), len(self.shaping)
         covariance, taps = self.root.T @ self.root, self.scatter(self.mean)
-        left = (self.full_cross - self.mean @ self.rows).reshape(
-            count, width
-        )  # each column times the residual
+        # Each column times the residual
+        left = (self.full_cross - self.mean @ self.rows).reshape(count, width)
 
         member = self.owner == np.arange(count)[:, None]
         rates = np.exp(self._shapes[1])[self.owner]

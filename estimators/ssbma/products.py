@@ -1,4 +1,4 @@
-"""The sums of products that are all that SSBMA reads of the data."""
+"""The sums of products on which SSBMA's search and average work."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -10,7 +10,7 @@ from ..signals import Signals
 
 BLOCKS, BLOCK_ROWS = 8, 2000
 """Long data are looked at in this many evenly spaced blocks."""
-WHITENING_LAGS = 5
+AUTOREGRESSION_ORDER = 5
 SMALLEST_CORRELATION = 0.1
 """A smaller one would lower the error by under 1%, however significant it is."""
 SHARED_WITH = 4
@@ -57,7 +57,7 @@ class Probe:
         block_starts = np.where(np.diff(rows, prepend=-2) > 1, rows, 0)
         self.age = np.minimum(signals.age[rows], rows - np.maximum.accumulate(block_starts))
         self._length = 1 << (len(rows) + reach).bit_length()
-        white = self._whitened(min(WHITENING_LAGS, reach))
+        white = self._whitened(min(AUTOREGRESSION_ORDER, reach))
         self._spectra = np.fft.rfft([white, white**2], self._length).conj()
 
     def _whitened(self, lags: int) -> np.ndarray:

@@ -6,7 +6,7 @@ from ..gram import windows
 from ..signals import Signals
 from .posterior import Posterior
 from .products import JITTER, Products
-from .residuals import WHITENING_LAGS, errors_of
+from .residuals import AUTOREGRESSION_ORDER, errors_of
 
 MOST_EARLY_ROWS = 1000
 """With more than these there are so many records that their first rows add little."""
@@ -22,7 +22,7 @@ def first_rows(signals: Signals, target: int, lags: int, clip: bool = False) -> 
     """The rows with a whole window. Until there is a model, outliers are those of the target's own past."""
     if not clip:
         return _centred(signals, target, lags, (np.zeros((0, len(signals), lags + 1)), np.zeros(0)))
-    own = signals.gram(lags)[target, :, target][: WHITENING_LAGS + 1, : WHITENING_LAGS + 1]
+    own = signals.gram(lags)[target, :, target][: AUTOREGRESSION_ORDER + 1, : AUTOREGRESSION_ORDER + 1]
     inverse = np.linalg.inv(own + JITTER * len(signals.age) * np.eye(len(own)))
     errors = errors_of(signals.values, target, {target: np.append(0.0, -inverse[0, 1:] / inverse[0, 0])})
     return _centred(signals, target, lags, _outliers(signals, lags, errors))
