@@ -1,0 +1,3 @@
+mine:
+  _target_: mine.LastValues
+  penalty: 1.0
