@@ -7,8 +7,8 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 import pandas as pd
 
-from generators.files.dates import is_stamp
 from generators.files.table import Column
+from generators.files.time.dates import is_stamp
 
 MISSING = frozenset(
     ["", "-", "--", "---", "\u2013", "\u2014", ".", "?", "\\n", "#n/a", "#na", "#nv", "<na>", "-nan", "nan"]

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from generators.files.cells import to_number
-from generators.files.layout import Row
-from generators.files.lines import numbered_lines, open_text, split
+from generators.files.formats.layout import Row
+from generators.files.formats.lines import numbered_lines, open_text, split
 from generators.files.table import clean_name, listing
 
 SOURCE_NAMES = {"source", "cause", "from", "regulator", "parent", "input"}

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from generators.files.grid import JITTER, SECONDS
 from generators.files.log import Log
 from generators.files.table import counted, unique_names
+from generators.files.time.grid import JITTER, SECONDS
 
 
 def join_logs(logs: dict[str, Log], stems: list[str]) -> Log:

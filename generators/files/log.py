@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from generators.files.cells import to_number
-from generators.files.clock import Clock, find_clocks, read_clock
-from generators.files.kinds import TIME_NAME, Kind
 from generators.files.options import Key, Options
 from generators.files.table import Column, Table, counted, listing, quoted
+from generators.files.time.clock import Clock, find_clocks, read_clock
+from generators.files.time.kinds import TIME_NAME, Kind
 
 RECORD_NAME = re.compile(
     r"(?i)(run|record|experiment|exp|batch|trial|test|subject|episode|series|replicate|rep|segment"

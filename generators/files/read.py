@@ -12,15 +12,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from generators.files.arrays import read_arrays
-from generators.files.grid import SECONDS, Grid, find_grid, resample, to_frames
+from generators.files.formats.arrays import read_arrays
+from generators.files.formats.sheets import read_workbook
+from generators.files.formats.text import read_text
 from generators.files.join import join_logs
 from generators.files.log import Log, make_log
 from generators.files.options import Key, Options, as_list
-from generators.files.order import put_in_order
-from generators.files.sheets import read_workbook
 from generators.files.table import Table, counted, listing, split_keys
-from generators.files.text import read_text
+from generators.files.time.grid import SECONDS, Grid, find_grid, resample, to_frames
+from generators.files.time.order import put_in_order
 
 PathLike = str | os.PathLike[str]
 

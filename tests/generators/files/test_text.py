@@ -6,7 +6,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from generators.files import lines, memory, read_signals, text
+from generators.files import memory, read_signals
+from generators.files.formats import lines, text
 
 U = [1234.5, -2.25, 3.125, 4.0, 0.5, -7.75]
 Y = [0.25, 1.5, 0.75, -0.125, 2.5, 1.25]

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from generators.files.cells import is_missing, is_value
-from generators.files.dates import is_stamp
 from generators.files.options import Options
 from generators.files.table import counted, quoted
+from generators.files.time.dates import is_stamp
 
 Row = tuple[int, list[str]]
 """A row's number in the file, and its cells."""

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from generators.files.cells import MISSING, decimal_marks, join_parts, parse_cells
-from generators.files.layout import (
+from generators.files.formats.layout import (
     FOOTER_ROWS,
     HEAD_ROWS,
     Layout,
@@ -21,10 +21,17 @@ from generators.files.layout import (
     skipped_note,
     typical_rows,
 )
-from generators.files.lines import SAMPLE_BYTES, Line, find_separator, numbered_lines, open_text, split
+from generators.files.formats.lines import (
+    SAMPLE_BYTES,
+    Line,
+    find_separator,
+    numbered_lines,
+    open_text,
+    split,
+)
+from generators.files.formats.sheets import table_from_cells
 from generators.files.memory import BYTES_PER_NUMBER, BYTES_PER_OBJECT, require_memory
 from generators.files.options import Options
-from generators.files.sheets import table_from_cells
 from generators.files.table import Column, Table, counted
 
 BLOCK_CELLS = 500_000

@@ -12,7 +12,7 @@ import pandas as pd
 from python_calamine import CalamineError, CalamineWorkbook
 
 from generators.files.cells import decimal_marks, is_value, join_parts, parse_cells
-from generators.files.layout import FOOTER_ROWS, HEAD_ROWS, Row, find_layout, footer_length
+from generators.files.formats.layout import FOOTER_ROWS, HEAD_ROWS, Row, find_layout, footer_length
 from generators.files.memory import require_memory, unpacked_size
 from generators.files.options import Options
 from generators.files.table import Table, listing

@@ -6,7 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from generators.files.dates import (
+from generators.files.options import Options
+from generators.files.table import Column, Table, quoted
+from generators.files.time.dates import (
     DAY,
     Stamps,
     UnreadableStamp,
@@ -15,9 +17,7 @@ from generators.files.dates import (
     localize,
     parse_stamps,
 )
-from generators.files.kinds import Kind, name_and_unit, numeric_kind
-from generators.files.options import Options
-from generators.files.table import Column, Table, quoted
+from generators.files.time.kinds import Kind, name_and_unit, numeric_kind
 
 PACKED_DATES = {6: "%Y%m", 8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
 CALENDAR = ("year", "month", "day", "hour", "minute", "second")

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from generators.files.dates import DAY, to_datetimes
-from generators.files.kinds import Kind
 from generators.files.log import Log
 from generators.files.table import counted
+from generators.files.time.dates import DAY, to_datetimes
+from generators.files.time.kinds import Kind
 
 SECONDS = {"day": DAY, "h": 3600.0, "min": 60.0, "s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
 CLOCK_WANDER = 0.1  # of a step: by this much each step may differ from the usual one

@@ -10,11 +10,11 @@ from pathlib import Path
 import charset_normalizer
 
 from generators.files.cells import is_value
-from generators.files.dates import is_stamp
-from generators.files.layout import (
+from generators.files.formats.layout import (
     HEAD_ROWS,
     typical_rows,
 )
+from generators.files.time.dates import is_stamp
 
 Line = tuple[int, str]
 

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from generators.files.dates import to_datetimes
 from generators.files.log import SHORTEST_RECORD, Log
 from generators.files.table import counted
+from generators.files.time.dates import to_datetimes
 
 
 def put_in_order(log: Log, allow_repeats: bool) -> Log:
