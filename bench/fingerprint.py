@@ -14,8 +14,8 @@ from pathlib import Path
 from .sources import OURS, Snapshot, digest, file_digest, find_spec, is_installed
 
 NO_BEARING = {
-    "estimators.model": ("estimators.export", "estimators.storage"),
-    "estimators.network": ("estimators.export", "estimators.storage", "pandas"),
+    "estimators.models.model": ("estimators.models.export", "estimators.models.storage"),
+    "estimators.models.network": ("estimators.models.export", "estimators.models.storage", "pandas"),
     "estimators.identify": ("tqdm",),
 }
 """Imports that no task reaches. Following them would make every result depend on them."""

@@ -72,7 +72,7 @@ def _build(
 def _replay(config: dict[str, Any], generator: Any, estimators: dict[str, Any], run: int) -> None:
     from threadpoolctl import threadpool_limits
 
-    from estimators.sharing import share
+    from estimators.data.sharing import share
 
     from .task import draw_run, run_task
 

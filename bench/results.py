@@ -79,7 +79,7 @@ def _columns(series: Series, stored: Stored, config: dict[str, Any]) -> dict[str
 def _priors(config: dict[str, Any]) -> dict[str, np.ndarray]:
     if not any(settings["_target_"] in SPLINE_ESTIMATORS for settings in config["estimators"].values()):
         return {}
-    from estimators.kernels import prior_draws
+    from estimators.numerics.kernels import prior_draws
 
     draws = prior_draws(np.random.default_rng(config["seed"]))
     return {f"prior/{name}": values for name, values in draws.items()}

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from estimators.model import Model
-from estimators.records import Record
+from estimators.data.records import Record
+from estimators.models.model import Model
 from generators.contract import as_list
 from generators.draw import Draw
 

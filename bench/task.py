@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from estimators.contract import Truth, bind, is_oracle
+from estimators.data.sharing import Workspace
 from estimators.identify import identify_network
-from estimators.model import Model
-from estimators.network import Network
-from estimators.sharing import Workspace
+from estimators.models.model import Model
+from estimators.models.network import Network
 from generators.contract import as_list, checked_draw
 from generators.draw import Draw
 

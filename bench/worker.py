@@ -46,7 +46,7 @@ def _die_with_parent(lifeline: int) -> None:
 
 def _run(batch: Batch, snapshot: Snapshot) -> Iterator[Outcome | None]:
     """None once the imports are done, which the time limit leaves out; then each task's outcome."""
-    from estimators.sharing import share
+    from estimators.data.sharing import share
 
     from .task import draw_run, run_task
 

@@ -11,8 +11,8 @@ from bench.plan import ESTIMATOR_METHODS, GENERATOR_METHODS
 from bench.scores import Scores, score
 from bench.task import draw_run, run_task
 from estimators.contract import Truth, is_oracle
+from estimators.data.sharing import share
 from estimators.identify import identify_network
-from estimators.sharing import share
 from generators.draw import Draw
 
 from .cases import Timing, quality

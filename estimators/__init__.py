@@ -6,23 +6,23 @@ from typing import Any
 # Imported on first use: most of these load SciPy or numba, which a worker or `--help` may never need.
 _EXPORTS = {
     "ARX": "arx",
-    "DataWarning": "checks",
+    "DataWarning": "data.checks",
     "Estimator": "base",
-    "GLAR": "glar",
-    "Model": "model",
-    "Network": "network",
+    "GLAR": "lar.glar",
+    "Model": "models.model",
+    "Network": "models.network",
     "OnlineSPICE": "spice",
-    "OraclePEM": "pem",
-    "PEM": "pem",
+    "OraclePEM": "pem.estimator",
+    "PEM": "pem.estimator",
     "SPICE": "spice",
     "SSBMA": "ssbma",
-    "SSEH": "sseh",
-    "SSGLAR": "ssglar",
-    "SuboptimalSSEH": "sseh",
+    "SSEH": "sseh.estimator",
+    "SSGLAR": "lar.ssglar",
+    "SuboptimalSSEH": "sseh.estimator",
     "assess": "diagnostics",
     "check_estimator": "contract",
     "identify_network": "identify",
-    "load": "storage",
+    "load": "models.storage",
 }
 __all__ = list(_EXPORTS)
 

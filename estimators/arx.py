@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import cho_solve, solve_triangular
 
-from .least_squares import EXACT, group_f, ridge_cholesky
-from .model import Model
-from .problem import Problem
+from .data.problem import Problem
+from .models.model import Model
+from .numerics.least_squares import EXACT, group_f, ridge_cholesky
 from .screening import ScreenedDense
 
 

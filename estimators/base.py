@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any
 
-from .linalg import one_blas_thread
-from .model import Model
-from .problem import Problem
-from .records import Data, Signal
-from .signals import Signals
+from .data.problem import Problem
+from .data.records import Data, Signal
+from .data.signals import Signals
+from .models.model import Model
+from .numerics.threads import one_blas_thread
 
 Run = Callable[[Callable[[Any], Any], Sequence[Any]], list[Any]]
 """`run(function, items)` maps in order, on the caller's threads, and advances its progress bar."""
@@ -50,3 +50,8 @@ class Estimator:
     def solve_empty(self, problem: Problem) -> Model:
         lags = problem.signals.choose_lags(self.lags, 1)
         return problem.empty_model(lags, method=type(self).__name__)
+
+
+def check_level(name: str, level: Any) -> None:
+    if not (isinstance(level, Real) and 0 < float(level) < 1):
+        raise ValueError(f"{name} must lie between 0 and 1, not {level!r}")

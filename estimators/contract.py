@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .model import Model
+from .models.model import Model
 
 
 class Truth(NamedTuple):

@@ -10,12 +10,12 @@ import numpy as np
 from joblib import effective_n_jobs
 
 from .base import Estimator, Run
-from .linalg import one_blas_thread
-from .model import Model
-from .network import Network
-from .problem import Problem, signal_mask
-from .records import Data, Signal
-from .signals import Signals
+from .data.problem import Problem, signal_mask
+from .data.records import Data, Signal
+from .data.signals import Signals
+from .models.model import Model
+from .models.network import Network
+from .numerics.threads import one_blas_thread
 
 Links = Iterable[tuple[Signal, Signal]] | None
 

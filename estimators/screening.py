@@ -10,10 +10,10 @@ import numpy as np
 from scipy.special import fdtrc
 
 from .base import Estimator
-from .least_squares import EXACT
-from .model import Model
-from .noise import identity, low_bias_order, residual_and_rank
-from .problem import Problem, Regression
+from .data.noise import identity, low_bias_order, residual_and_rank
+from .data.problem import Problem, Regression
+from .models.model import Model
+from .numerics.least_squares import EXACT
 
 LEVEL = 0.01
 CLEAR_F, CLEAR_NOISE = 25.0, 1e-3

@@ -48,7 +48,7 @@ def _known(words: Sequence[str], names: list[str], flag: str) -> list[str]:
 
 
 def _one(name: str, names: list[str], flag: str) -> str:
-    from estimators.records import column_of
+    from estimators.data.records import column_of
 
     try:
         return names[column_of(name, names)]

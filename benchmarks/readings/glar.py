@@ -15,15 +15,15 @@ import pandas as pd
 from scipy.linalg import solve_triangular
 
 from estimators import GLAR, SSGLAR, Model
-from estimators.glar import orthonormalised
-from estimators.gram import windows
-from estimators.grouped import Grouped, least
-from estimators.kernels import stable_spline
-from estimators.least_squares import ridge_cholesky
-from estimators.linalg import one_blas_thread
-from estimators.problem import Problem, Regression
-from estimators.signals import Signals
-from estimators.ssglar import BETAS, GAMMAS
+from estimators.data.gram import windows
+from estimators.data.problem import Problem, Regression
+from estimators.data.signals import Signals
+from estimators.lar.glar import orthonormalised
+from estimators.lar.grouped import Grouped, least
+from estimators.lar.ssglar import BETAS, GAMMAS
+from estimators.numerics.kernels import stable_spline
+from estimators.numerics.least_squares import ridge_cholesky
+from estimators.numerics.threads import one_blas_thread
 from generators import Draw, RandomARMAX
 
 EXPERIMENTS = {

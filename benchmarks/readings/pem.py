@@ -14,10 +14,10 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from estimators.armax.gauss_newton import directions, minimise
-from estimators.armax.predictor import Predictor
-from estimators.least_squares import EXACT
-from estimators.linalg import one_blas_thread
+from estimators.numerics.least_squares import EXACT
+from estimators.numerics.threads import one_blas_thread
+from estimators.pem.gauss_newton import directions, minimise
+from estimators.pem.predictor import Predictor
 from generators import RandomARMAX
 
 EXPERIMENTS = {

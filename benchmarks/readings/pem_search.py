@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from estimators import PEM, OraclePEM
-from estimators.sharing import share
+from estimators.data.sharing import share
 from generators import RandomARMAX
 from generators.draw import Draw
 

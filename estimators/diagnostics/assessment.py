@@ -8,12 +8,13 @@ from functools import partial
 from numbers import Integral
 from typing import Any
 
-from ..checks import DataWarning
-from ..identify import identify_network
-from ..network import Network
-from ..records import Data
-from ..sharing import share
-from ..signals import Signals
+from estimators.data.checks import DataWarning
+from estimators.data.records import Data
+from estimators.data.sharing import share
+from estimators.data.signals import Signals
+from estimators.identify import identify_network
+from estimators.models.network import Network
+
 from .doubts import find_doubts
 from .holdout import HeldOut, hold_out
 from .residuals import Residuals, examine_residuals

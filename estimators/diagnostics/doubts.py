@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from scipy.special import fdtrc, ndtri
 
-from ..checks import COPY_CORRELATION
-from ..model import Model
-from ..signals import Signals
+from estimators.data.checks import COPY_CORRELATION
+from estimators.data.signals import Signals
+from estimators.models.model import Model
+
 from .holdout import HeldOut
 from .residuals import EXACT, LEVEL, Residuals
 from .stability import loop_radius, pole_radius

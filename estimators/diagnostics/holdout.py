@@ -8,12 +8,13 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from ..checks import DataWarning
-from ..filters import all_pole
-from ..model import Model
-from ..network import Network
-from ..records import Data
-from ..signals import Signals
+from estimators.data.checks import DataWarning
+from estimators.data.records import Data
+from estimators.data.signals import Signals
+from estimators.models.model import Model
+from estimators.models.network import Network
+from estimators.numerics.polynomials import all_pole
+
 from .residuals import prediction_errors
 
 MIN_SCORED = 5

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc, ndtr
 
-from ..gram import lagged_gram
-from ..model import Model
-from ..signals import Signals
+from estimators.data.gram import lagged_gram
+from estimators.data.signals import Signals
+from estimators.models.model import Model
 
 MAX_ROWS = 100_000
 """The last rows are tested. This many already show far smaller correlations than `SMALL`."""

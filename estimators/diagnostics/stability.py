@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..model import Model
-from ..realisation import realise
+from estimators.models.model import Model
+from estimators.models.realisation import realise
 
 STEPS = 4000
 

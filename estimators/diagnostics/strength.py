@@ -4,8 +4,8 @@ import dataclasses
 
 import numpy as np
 
-from ..model import Model
-from ..signals import Signals
+from estimators.data.signals import Signals
+from estimators.models.model import Model
 
 NOISE_FLOOR = 1e-9
 """As a share of the target's energy. It keeps exact fits finite."""

@@ -7,12 +7,11 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from ..arx import ARX, live_taps
-from ..base import Estimator, Run
-from ..gram import windows
-from ..levels import check_level
-from ..model import Model
-from ..problem import Problem
+from estimators.arx import ARX, live_taps
+from estimators.base import Estimator, Run, check_level
+from estimators.data.gram import windows
+from estimators.data.problem import Problem
+from estimators.models.model import Model
 
 DEPENDENT = 1e-9
 

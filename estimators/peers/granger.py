@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arx import ARX, order_criteria
-from ..least_squares import EXACT, ridge_cholesky
-from ..model import Model
-from ..problem import Problem
+from estimators.arx import ARX, order_criteria
+from estimators.data.problem import Problem
+from estimators.models.model import Model
+from estimators.numerics.least_squares import EXACT, ridge_cholesky
+
 from .common import DEPENDENT, TestingPeer, regressors, surprise
 
 

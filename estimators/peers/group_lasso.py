@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import cho_solve
 
-from ..least_squares import EXACT, ridge_cholesky
-from ..model import Model
-from ..problem import Problem
+from estimators.data.problem import Problem
+from estimators.models.model import Model
+from estimators.numerics.least_squares import EXACT, ridge_cholesky
+
 from .common import DEPENDENT, Peer, distinct_sources, regressors
 
 LAGS = 10

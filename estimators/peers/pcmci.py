@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from ..levels import check_level
-from ..model import Model
-from ..problem import Problem
+from estimators.base import check_level
+from estimators.data.problem import Problem
+from estimators.models.model import Model
+
 from .common import TestingPeer, distinct_sources, surprise
 
 LAGS = 5

@@ -5,11 +5,11 @@ from numbers import Real
 
 import numpy as np
 
-from ..base import Estimator
-from ..levels import check_level
-from ..model import Model
-from ..problem import Problem
-from ..signals import Signals
+from estimators.base import Estimator, check_level
+from estimators.data.problem import Problem
+from estimators.data.signals import Signals
+from estimators.models.model import Model
+
 from .node import Moments, Node
 
 SHORTEST, LONGEST = 3, 20

@@ -7,7 +7,7 @@ from numba import njit
 from scipy.linalg.lapack import dpotri, dpotrs
 from scipy.special import fdtrc
 
-from ..least_squares import EXACT, ridge_cholesky
+from estimators.numerics.least_squares import EXACT, ridge_cholesky
 
 
 @dataclass(frozen=True)

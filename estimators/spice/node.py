@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import solve_triangular
 
-from ..least_squares import EXACT, ridge_cholesky
-from ..model import Model
+from estimators.models.model import Model
+from estimators.numerics.least_squares import EXACT, ridge_cholesky
+
 from .edge_tests import EdgeTests, most_taps
 from .sqrt_lasso import sqrt_lasso
 

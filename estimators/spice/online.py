@@ -5,12 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from ..checks import check_memory
-from ..gram import lagged_gram
-from ..linalg import one_blas_thread
-from ..network import Network
-from ..records import Data, Record, default_names, is_several, read_records
-from ..signals import MIN_ROWS
+from estimators.data.checks import check_memory
+from estimators.data.gram import lagged_gram
+from estimators.data.records import Data, Record, default_names, is_several, read_records
+from estimators.data.signals import MIN_ROWS
+from estimators.models.network import Network
+from estimators.numerics.threads import one_blas_thread
+
 from .batch import SHORTEST, SPICE
 from .node import Moments, Node
 

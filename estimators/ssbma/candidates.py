@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..problem import Problem
-from ..signals import Signals
+from estimators.data.problem import Problem
+from estimators.data.signals import Signals
 
 RIVALS, RESEMBLANCE = 3, 0.4
 

@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import expit
 
-from ..base import Estimator
-from ..model import Model
-from ..problem import Problem
+from estimators.base import Estimator
+from estimators.data.problem import Problem
+from estimators.models.model import Model
+
 from .averaging import average
 from .background import FEWEST_SOURCES
 from .candidates import Candidates

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..signals import Signals
+from estimators.data.signals import Signals
+
 from .background import Background
 from .candidates import Candidates
 from .posterior import FILTER, Posterior

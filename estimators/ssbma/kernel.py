@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..filters import all_pole
+from estimators.numerics.polynomials import all_pole
 
 POLES, ZEROS = 4, 3
 LARGEST_ROOT = 0.995

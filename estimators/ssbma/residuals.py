@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtri
 
-from ..least_squares import EXACT
-from ..signals import Signals
+from estimators.data.signals import Signals
+from estimators.numerics.least_squares import EXACT
 
 BLOCKS, BLOCK_ROWS = 8, 2000
 """Long data are looked at in this many evenly spaced blocks."""

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from ..gram import windows
-from ..signals import Signals
+from estimators.data.gram import windows
+from estimators.data.signals import Signals
+
 from .posterior import Posterior
 from .products import JITTER, Products
 from .residuals import AUTOREGRESSION_ORDER, errors_of

@@ -4,7 +4,8 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from ..style import styled
+from reports.style import styled
+
 from .graph import draw_graph
 from .page import render_report
 from .responses import draw_responses

@@ -4,8 +4,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from ..style import figure_bytes
-from ..text import one_line
+from reports.style import figure_bytes
+from reports.text import one_line
 
 WIDTH = 10.5
 ROW_HEIGHT = 1.75

@@ -9,8 +9,9 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.patches import FancyBboxPatch
 
-from ..style import BLUE, GREY, ORANGE
-from ..text import plot_text
+from reports.style import BLUE, GREY, ORANGE
+from reports.text import plot_text
+
 from .canvas import WIDTH, Canvas, shortened
 from .layout import RING, place, route
 

@@ -6,8 +6,9 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from ..page import image_uri, render
-from ..style import figure_bytes, styled
+from reports.page import image_uri, render
+from reports.style import figure_bytes, styled
+
 from .graph import SURE, draw_graph, draw_matrix, drawn_part, ranked_links
 from .layout import RING
 from .responses import draw_responses

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from ..style import BLUE, GREY
-from ..text import plot_text
+from reports.style import BLUE, GREY
+from reports.text import plot_text
+
 from .canvas import ROW_HEIGHT, WIDTH, Canvas, shortened
 
 MAX_STEPS = 1000

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from ..style import BLACK, BLUE, GREY, VERMILION
-from ..text import plot_text
+from reports.style import BLACK, BLUE, GREY, VERMILION
+from reports.text import plot_text
+
 from .canvas import ROW_HEIGHT, WIDTH, Canvas, shortened
 
 

@@ -110,7 +110,12 @@ def test_keys_follow_the_settings_that_matter_and_no_others():
 def test_a_built_in_depends_on_its_own_code_and_libraries_alone():
     (plan,) = plans("estimators=[sseh]")
     modules = {name for code in plan.code for name in code.sources}
-    assert {"estimators.sseh", "estimators.kernels", "estimators.gram", "bench.scores"} <= modules
+    assert {
+        "estimators.sseh.estimator",
+        "estimators.numerics.kernels",
+        "estimators.data.gram",
+        "bench.scores",
+    } <= modules
     assert not any(name.startswith(("reports", "estimators.ssbma", "estimators.pem")) for name in modules)
     assert {"numpy", "scipy"} <= plan.outline.versions.keys() and "matplotlib" not in plan.outline.versions
     check_same_code(plan.code, "this machine")
@@ -127,4 +132,4 @@ def test_a_plugin_depends_on_the_built_ins_that_it_uses(tmp_path, monkeypatch):
     )
     monkeypatch.setattr(sys, "path", [*sys.path, str(tmp_path)])
     modules = code_of(["wrap"], Snapshot()).sources
-    assert {"wrap", "wrap.inner", "estimators.glar"} <= modules.keys() and "estimators.pem" not in modules
+    assert {"wrap", "wrap.inner", "estimators.lar.glar"} <= modules.keys() and "estimators.pem" not in modules

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from bench.scores import ranking, score
 from bench.task import draw_run, run_task
 from estimators import Model
-from estimators.sharing import share
+from estimators.data.sharing import share
 from generators import Draw, RandomARMAX, RandomNetwork
 
 

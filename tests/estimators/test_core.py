@@ -8,10 +8,12 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy.signal import lfilter
 
-from estimators import DataWarning, Model, filters, gram
-from estimators.problem import Problem
-from estimators.sharing import share
-from estimators.signals import Signals
+from estimators import DataWarning, Model
+from estimators.data import gram
+from estimators.data.problem import Problem
+from estimators.data.sharing import share
+from estimators.data.signals import Signals
+from estimators.numerics import polynomials as filters
 
 quick = settings(derandomize=True, deadline=None, max_examples=25)
 

@@ -8,12 +8,13 @@ from functools import lru_cache
 
 import numpy as np
 
+from estimators.data.problem import Problem, Regression
+from estimators.models.model import Model
+from estimators.numerics.kernels import stable_spline
+from estimators.screening import Screened
+
 from .group_lar import Path
 from .grouped import Grouped, Residuals, least, read_off
-from .kernels import stable_spline
-from .model import Model
-from .problem import Problem, Regression
-from .screening import Screened
 
 BETAS = np.geomspace(0.03, 1.5, 11).tolist()
 GAMMAS = np.geomspace(1e-5, 10, 5).tolist()

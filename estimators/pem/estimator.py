@@ -7,13 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from .armax.search import Family
-from .linalg import one_blas_thread
-from .model import Model
-from .problem import Problem
-from .records import Data, Signal, read_records
-from .screening import ScreenedDense
-from .signals import Part, Signals
+from estimators.data.problem import Problem
+from estimators.data.records import Data, Signal, read_records
+from estimators.data.signals import Part, Signals
+from estimators.models.model import Model
+from estimators.numerics.threads import one_blas_thread
+from estimators.screening import ScreenedDense
+
+from .orders import Family
 
 
 @dataclass(frozen=True, kw_only=True)

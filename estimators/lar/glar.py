@@ -5,12 +5,13 @@ from typing import Literal
 
 import numpy as np
 
+from estimators.data.noise import noise_variance
+from estimators.data.problem import Problem, Regression
+from estimators.models.model import Model
+from estimators.screening import Screened
+
 from .group_lar import whiteners
 from .grouped import Grouped, Residuals, least, read_off
-from .model import Model
-from .noise import noise_variance
-from .problem import Problem, Regression
-from .screening import Screened
 
 CRITERIA = ("validation", "cp")
 

@@ -5,7 +5,8 @@ import pickle
 import numpy as np
 import pytest
 
-from estimators import ARX, Model, Network, identify_network, load, storage
+from estimators import ARX, Model, Network, identify_network, load
+from estimators.models import storage
 from generators.example_plant import plant_log
 
 

@@ -11,13 +11,14 @@ from typing import Literal
 
 import numpy as np
 
+from estimators.data.noise import identity, noise_variance
+from estimators.data.problem import Problem
+from estimators.models.model import Model
+from estimators.numerics.optimiser import minimise
+from estimators.screening import Screened
+
 from . import stepwise
 from .evidence import Evidence, Likelihood
-from .model import Model
-from .newton import minimise
-from .noise import identity, noise_variance
-from .problem import Problem
-from .screening import Screened
 
 STARTS = {"forward": stepwise.forward, "backward": stepwise.backward}
 

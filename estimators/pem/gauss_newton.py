@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg.lapack import dtrtrs
 
-from ..least_squares import EXACT, ridge_cholesky
+from estimators.numerics.least_squares import EXACT, ridge_cholesky
+
 from .loops import step_down
 from .predictor import Predictor
 

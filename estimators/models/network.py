@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from estimators.data.records import Data, Signal, column_of, is_several
+
 from .model import Model, format_links
-from .records import Data, Signal, column_of, is_several
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -4,14 +4,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.optimize import approx_fprime
 
-from estimators import SSEH, SuboptimalSSEH, sseh, stepwise
-from estimators.evidence import Evidence, Likelihood
-from estimators.kernels import Kernel, prior_draws
-from estimators.newton import minimise
-from estimators.noise import noise_variance
-from estimators.problem import Problem
-from estimators.sharing import share
-from estimators.signals import Signals
+from estimators import SSEH, SuboptimalSSEH
+from estimators.data.noise import noise_variance
+from estimators.data.problem import Problem
+from estimators.data.sharing import share
+from estimators.data.signals import Signals
+from estimators.numerics.kernels import Kernel, prior_draws
+from estimators.numerics.optimiser import minimise
+from estimators.sseh import estimator as sseh
+from estimators.sseh import stepwise
+from estimators.sseh.evidence import Evidence, Likelihood
 from generators import RandomARMAX
 from tests.direct import sseh as direct
 

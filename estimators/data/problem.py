@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from .model import Model
+from estimators.models.model import Model
+
 from .records import Signal
 from .signals import Part, Signals
 

@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from estimators import GLAR, SSGLAR
-from estimators.group_lar import group_lar, whiteners
+from estimators.lar.group_lar import group_lar, whiteners
 from generators import RandomARMAX
 from tests.direct import glar, sseh, ssglar
 
@@ -108,7 +108,7 @@ def test_cp_picks_the_order_and_links_with_the_least_cp(seed):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_ssglar_is_the_direct_one(seed, monkeypatch):
-    monkeypatch.setattr("estimators.ssglar.WHILE_SEARCHING", 1e-4)  # so that near ties fall the same way
+    monkeypatch.setattr("estimators.lar.ssglar.WHILE_SEARCHING", 1e-4)  # so that near ties fall the same way
     data = record(seed)
     model, expected = SSGLAR(lags=10, screen=False).fit(data), ssglar.fit(data, 10)
     difference = (model.impulse_responses - expected) * data.std(axis=0)[:, None] / data[:, -1].std()

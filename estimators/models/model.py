@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from .records import Data, Signal, column_of, default_names, is_several, read_records
+from estimators.data.records import Data, Signal, column_of, default_names, is_several, read_records
 
 ONSET = 0.1
 """Where a method gives no dead time, a response starts at its first tap above this share of its peak."""

@@ -3,7 +3,8 @@
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from ..filters import all_pole
+from estimators.numerics.polynomials import all_pole
+
 from . import loops
 
 TAIL = 1e-7

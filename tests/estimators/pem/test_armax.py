@@ -6,9 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.signal import lfilter
 
-from estimators.armax.gauss_newton import minimise
-from estimators.armax.loops import BLOCK, step_down
-from estimators.armax.predictor import Predictor, impulse_responses
+from estimators.pem.gauss_newton import minimise
+from estimators.pem.loops import BLOCK, step_down
+from estimators.pem.predictor import Predictor, impulse_responses
 from tests.direct.pem import ARMAX
 
 quick = settings(derandomize=True, deadline=None, max_examples=40)

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from estimators import ARX, SSBMA, Model, assess
-from estimators.filters import all_pole
+from estimators.numerics.polynomials import all_pole
 from generators.example_plant import plant_log
 
 

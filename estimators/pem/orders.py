@@ -6,11 +6,12 @@ from itertools import takewhile
 
 import numpy as np
 
-from ..arx import live_taps, order_criteria
-from ..least_squares import EXACT, group_f, ridge_cholesky
-from ..model import Model
-from ..problem import Problem
-from ..signals import Part
+from estimators.arx import live_taps, order_criteria
+from estimators.data.problem import Problem
+from estimators.data.signals import Part
+from estimators.models.model import Model
+from estimators.numerics.least_squares import EXACT, group_f, ridge_cholesky
+
 from .gauss_newton import Fit, minimise
 from .predictor import Predictor, impulse_responses
 

@@ -3,9 +3,10 @@
 import numpy as np
 from scipy.linalg import lapack
 
+from estimators.data.noise import RESOLUTION
+from estimators.data.problem import Regression
+
 from .group_lar import Path, group_lar
-from .noise import RESOLUTION
-from .problem import Regression
 
 
 class Grouped:

@@ -14,8 +14,8 @@ from functools import cached_property
 import numpy as np
 from scipy.linalg import blas, lapack
 
-from .kernels import Kernel
-from .problem import Regression
+from estimators.data.problem import Regression
+from estimators.numerics.kernels import Kernel
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ from scipy.optimize import least_squares
 from scipy.signal import lfilter
 
 from estimators import PEM, DataWarning, OraclePEM
-from estimators.armax import search
-from estimators.sharing import share
+from estimators.data.sharing import share
+from estimators.pem import orders as search
 from tests.direct import pem as direct
 
 A, B, C = np.array([1, -1.5, 0.7]), np.array([0, 1, 0.5]), np.array([1, -1, 0.2])

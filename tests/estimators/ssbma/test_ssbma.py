@@ -7,8 +7,8 @@ from scipy.optimize import approx_fprime
 from scipy.signal import lfilter
 
 from estimators import SSBMA, identify_network
-from estimators.problem import Problem
-from estimators.signals import Signals
+from estimators.data.problem import Problem
+from estimators.data.signals import Signals
 from estimators.ssbma import kernel, scan
 from estimators.ssbma.candidates import Candidates
 from estimators.ssbma.cavity import Cavity

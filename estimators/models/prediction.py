@@ -5,8 +5,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from .filters import all_pole
-from .records import Record
+from estimators.data.records import Record
+from estimators.numerics.polynomials import all_pole
 
 
 def predict_record(

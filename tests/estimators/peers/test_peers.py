@@ -3,10 +3,10 @@ import pytest
 
 from estimators import identify_network
 from estimators.contract import check_estimator
+from estimators.data.problem import Problem
+from estimators.data.signals import Signals
 from estimators.peers import PCMCI, Granger, GroupLasso, group_lasso
 from estimators.peers.granger import granger_p_values
-from estimators.problem import Problem
-from estimators.signals import Signals
 from generators import RandomNetwork
 
 for library in ("skglm", "statsmodels", "tigramite"):

@@ -1,1 +1,0 @@
-"""One ARMAX model of given order, by the prediction-error method."""

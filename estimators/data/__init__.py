@@ -1,0 +1,1 @@
+"""From a user's records to the regression that a method solves."""

@@ -1,0 +1,1 @@
+"""Group least angle regression: GLAR on ARX models, and SSGLAR on stable splines."""

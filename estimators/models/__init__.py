@@ -1,0 +1,1 @@
+"""What users get back, and what they can do with it."""

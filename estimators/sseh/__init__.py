@@ -1,0 +1,1 @@
+"""Stable splines with an exponential hyperprior (Chiuso and Pillonetto, Section 6)."""
