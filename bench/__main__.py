@@ -32,7 +32,7 @@ def main() -> int:
     parser.add_argument("--resolve", action="store_true", help=argparse.SUPPRESS)  # Hydra's; always on here
     arguments = parser.parse_intermixed_args()
 
-    from .study import run_study, show_config
+    from .run.study import run_study, show_config
 
     command = show_config if arguments.cfg else run_study
     return command(arguments.overrides, arguments.multirun, arguments.config_dir)

@@ -21,7 +21,7 @@ def main() -> int:
     parser.add_argument("--pdb", action="store_true", help="open the debugger where it raises")
     arguments = parser.parse_args()
 
-    from .folder import load_configs
+    from .storage.jobs import load_configs
 
     configs = load_configs(arguments.folder)
     job = arguments.job if arguments.job is not None or len(configs) > 1 else 0
@@ -58,8 +58,8 @@ def _enter(folders: list[str]) -> None:
 def _build(
     config: dict[str, Any], estimator: str | None, size: int | None
 ) -> tuple[list[Any], dict[str, Any]]:
-    from .components import build
-    from .plan import ESTIMATOR_METHODS, GENERATOR_METHODS, sized_generators
+    from .config.components import build
+    from .run.plan import ESTIMATOR_METHODS, GENERATOR_METHODS, sized_generators
 
     sized = {settings.get("n_samples"): settings for settings in sized_generators(config)}
     sizes = list(sized) if size is None else [_chosen("--samples", size, sized)]
@@ -74,7 +74,7 @@ def _replay(config: dict[str, Any], generator: Any, estimators: dict[str, Any], 
 
     from estimators.data.sharing import share
 
-    from .task import draw_run, run_task
+    from .run.task import draw_run, run_task
 
     with threadpool_limits(1), share() as workspace:
         draw = draw_run(generator, config["seed"], run)

@@ -15,7 +15,7 @@ def report(folder: Path, jobs: list["Job"]) -> int:
     """Write the report and print its summary. The exit code is 1 if any task failed or is missing."""
     from reports.study import summary
 
-    from .folder import publish
+    from .storage.jobs import publish
 
     print(summary(jobs), flush=True)
     publish(folder, jobs)
@@ -32,7 +32,7 @@ def main() -> int:
     parser.add_argument("folder", type=Path, metavar="DIR", help="the study's output folder")
     folder = parser.parse_args().folder
 
-    from .folder import load_jobs
+    from .storage.jobs import load_jobs
 
     report(folder, load_jobs(folder))
     return 0

@@ -7,8 +7,8 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 import estimators
-from bench.scores import score
-from bench.task import draw_run
+from bench.run.scores import score
+from bench.run.task import draw_run
 from generators import RandomARMAX, RandomNetwork
 from tests.direct import glar as direct_glar
 from tests.direct import pem as direct_pem

@@ -5,11 +5,11 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
-from bench.components import build
-from bench.compose import compose_jobs, config_loader
-from bench.plan import ESTIMATOR_METHODS, GENERATOR_METHODS
-from bench.scores import Scores, score
-from bench.task import draw_run, run_task
+from bench.config.components import build
+from bench.config.compose import compose_jobs, config_loader
+from bench.run.plan import ESTIMATOR_METHODS, GENERATOR_METHODS
+from bench.run.scores import Scores, score
+from bench.run.task import draw_run, run_task
 from estimators.contract import Truth, is_oracle
 from estimators.data.sharing import share
 from estimators.identify import identify_network

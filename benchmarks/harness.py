@@ -14,7 +14,7 @@ from typing import Any
 
 import psutil
 
-from bench.store import Store
+from bench.storage.store import Store
 
 STUDY = [sys.executable, "-m", "bench", "--config-dir", "conf", "generator=noise"]
 WORK = 10_000_000

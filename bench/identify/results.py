@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from bench.output import check_folder, replacing, written_files
+from bench.storage.publish import check_folder, replacing, written_files
 from reports.text import write_csv
 
 FILES = ("report.html", "edges.csv", "graph.graphml", "model.npz", "held_out.csv")

@@ -13,7 +13,7 @@ import pytest
 
 from bench.identify.catalogue import estimator_keys, make_estimator
 from bench.identify.command import main
-from bench.output import replacing
+from bench.storage.publish import replacing
 from estimators import Model, load
 from generators.example_plant import LINKS, plant_log
 

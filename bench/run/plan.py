@@ -12,12 +12,13 @@ from typing import Any
 
 import numpy as np
 
-from .components import Component, prepare
-from .fingerprint import Code, code_of
+from bench.config.components import Component, prepare
+from bench.storage.collect import Outline, Series
+from bench.storage.fingerprint import Code, code_of
+from bench.storage.sources import Snapshot, digest, file_digest
+from bench.storage.store import Stored
+
 from .messages import Batch, Task
-from .results import Outline, Series
-from .sources import Snapshot, digest, file_digest
-from .store import Stored
 
 GENERATOR_METHODS = ("draw",)
 ESTIMATOR_METHODS = ("fit", "fit_with_truth")
@@ -55,7 +56,7 @@ def sized_generators(config: dict[str, Any]) -> list[dict[str, Any]]:
 def plan_job(config: dict[str, Any], swept: dict[str, Any], snapshot: Snapshot) -> Plan:
     """Build and fingerprint all that the job names, which is also where a wrong value shows."""
     # SSBMA is only the default of `identify_network`, which a task never falls back on.
-    scoring = code_of(["bench.task"], snapshot, without="estimators.ssbma")
+    scoring = code_of(["bench.run.task"], snapshot, without="estimators.ssbma")
     common = [sys.version_info[:2], config["seed"], config["horizons"], scoring.sources, scoring.libraries]
     estimators = {
         name: prepare(settings, f"estimators.{name}", ESTIMATOR_METHODS, snapshot)

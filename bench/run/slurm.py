@@ -12,13 +12,14 @@ from hydra.core.plugins import Plugins
 from hydra.types import HydraContext, RunMode
 from omegaconf import DictConfig
 
-from .compose import PRIMARY, Composed
+from bench.config.compose import PRIMARY, Composed
+from bench.storage.collect import read_stored
+from bench.storage.fingerprint import check_same_code
+from bench.storage.sources import Source
+from bench.storage.store import Store
+
 from .execute import execute
-from .fingerprint import check_same_code
 from .plan import Plan, mark_missing
-from .results import read_stored
-from .sources import Source
-from .store import Store
 
 
 def uses_launcher(job: Composed) -> bool:

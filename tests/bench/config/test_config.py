@@ -3,11 +3,11 @@ import sys
 
 import pytest
 
-from bench.compose import compose_jobs, config_loader
-from bench.fingerprint import check_same_code, code_of
+from bench.config.compose import compose_jobs, config_loader
 from bench.paths import CONF
-from bench.plan import plan_job
-from bench.sources import Snapshot
+from bench.run.plan import plan_job
+from bench.storage.fingerprint import check_same_code, code_of
+from bench.storage.sources import Snapshot
 
 
 def plans(*overrides, multirun=False, folder=None):
@@ -89,7 +89,7 @@ def test_a_mistake_in_a_users_file_gets_one_line(tmp_path, file, text, override,
 
 
 def test_a_missing_extra_is_named_before_any_work(monkeypatch):
-    from bench import fingerprint
+    from bench.storage import fingerprint
 
     locate = fingerprint._locate
     monkeypatch.setattr(fingerprint, "_locate", lambda name: None if name == "tigramite" else locate(name))
@@ -114,7 +114,7 @@ def test_a_built_in_depends_on_its_own_code_and_libraries_alone():
         "estimators.sseh.estimator",
         "estimators.numerics.kernels",
         "estimators.data.gram",
-        "bench.scores",
+        "bench.run.scores",
     } <= modules
     assert not any(name.startswith(("reports", "estimators.ssbma", "estimators.pem")) for name in modules)
     assert {"numpy", "scipy"} <= plan.outline.versions.keys() and "matplotlib" not in plan.outline.versions

@@ -13,8 +13,9 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
+from bench.storage.sources import OURS, Snapshot, file_digest, is_installed
+
 from .messages import Batch, Outcome
-from .sources import OURS, Snapshot, file_digest, is_installed
 
 IDLE_SECONDS = 60
 ERROR_LENGTH = 500

@@ -2,7 +2,7 @@ import os
 
 import numpy as np
 
-from bench.store import Store
+from bench.storage.store import Store
 
 
 def test_a_damaged_or_torn_entry_costs_that_task_alone(tmp_path):

@@ -11,11 +11,12 @@ from pathlib import Path
 from joblib import Parallel, cpu_count, delayed
 from tqdm import tqdm
 
+from bench.storage.sources import Source
+from bench.storage.store import Store
+
 from .messages import Batch, Outcome
 from .plan import Plan, batches
 from .pool import Pool
-from .sources import Source
-from .store import Store
 
 MESSAGES = 200
 """After so many failures or warnings, the bar and the report only count them."""
@@ -26,7 +27,7 @@ def execute(plans: list[Plan], count: int, modules: dict[str, Source]) -> None:
     jobs = cpu_count() if config["jobs"] in (None, -1) else config["jobs"]
     with closing(_Recorder(Store(Path(config["store"])), count)) as recorder:
         if config["backend"] == "dask":
-            from .cluster import run_on_dask
+            from .dask import run_on_dask
 
             code = [part for plan in plans for part in plan.code]
             run_on_dask(batches(plans), modules, code, config["address"], jobs, recorder.record)

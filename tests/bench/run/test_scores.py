@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bench.scores import ranking, score
-from bench.task import draw_run, run_task
+from bench.run.scores import ranking, score
+from bench.run.task import draw_run, run_task
 from estimators import Model
 from estimators.data.sharing import share
 from generators import Draw, RandomARMAX, RandomNetwork

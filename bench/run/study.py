@@ -6,16 +6,17 @@ from pathlib import Path
 
 import yaml
 
-from .compose import Composed, compose_jobs, config_loader
+from bench.config.compose import Composed, compose_jobs, config_loader
+from bench.paths import search_last
+from bench.report import report
+from bench.storage.collect import collect, read_stored
+from bench.storage.jobs import begin
+from bench.storage.sources import Snapshot
+from bench.storage.store import Store
+
 from .execute import execute
-from .folder import begin
-from .launch import launch, uses_launcher
-from .paths import search_last
 from .plan import mark_missing, plan_job
-from .report import report
-from .results import collect, read_stored
-from .sources import Snapshot
-from .store import Store
+from .slurm import launch, uses_launcher
 
 
 def run_study(overrides: list[str], multirun: bool, config_dir: Path | None) -> int:

@@ -11,10 +11,11 @@ from typing import Any
 
 from joblib import Parallel, delayed, parallel_config
 
-from .fingerprint import Code, check_same_code
+from bench.storage.fingerprint import Code, check_same_code
+from bench.storage.sources import Source
+
 from .messages import Batch, Outcome
 from .pool import Pool
-from .sources import Source
 
 LOOPBACK = "127.0.0.1"
 CONNECT_SECONDS = 10

@@ -18,12 +18,13 @@ from contextlib import suppress
 from multiprocessing import Pipe
 from typing import Any
 
+from bench.storage.sources import Source
+
 from .messages import Batch, Outcome
-from .sources import Source
 
 _START = """import json, sys
 sys.path[:], pipes = json.loads(sys.argv[1])
-from bench.worker import serve
+from bench.run.worker import serve
 serve(*pipes)"""
 _THREADS = (
     "OMP_NUM_THREADS",

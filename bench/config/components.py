@@ -12,8 +12,8 @@ from typing import Any
 import cloudpickle
 from hydra.utils import get_object, instantiate
 
-from .fingerprint import Code, code_of
-from .sources import OURS, Snapshot, file_digest
+from bench.storage.fingerprint import Code, code_of
+from bench.storage.sources import OURS, Snapshot, file_digest
 
 _SCALARS: dict[Any, tuple[str, tuple[type, ...]]] = {
     int: ("a whole number", (int,)),

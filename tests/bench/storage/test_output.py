@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from bench.output import MANIFEST, check_folder, replacing
+from bench.storage.publish import MANIFEST, check_folder, replacing
 
 
 def publish(folder, files, keep=()):

@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import yaml
 
-from .output import check_folder, replacing, written_files
-from .results import Outline, Series, collect, read_stored
+from .collect import Outline, Series, collect, read_stored
+from .publish import check_folder, replacing, written_files
 from .store import Store
 
 if TYPE_CHECKING:

@@ -21,7 +21,8 @@ from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from .paths import CONF, GROUPS
+from bench.paths import CONF, GROUPS
+
 from .schema import SHARED, Study, check_values
 
 PRIMARY = "study"

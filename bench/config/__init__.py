@@ -1,0 +1,1 @@
+"""From overrides and YAML files to checked settings, and the objects that they name."""

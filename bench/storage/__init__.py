@@ -1,0 +1,1 @@
+"""What a study keeps on disk, and how it knows that a result still holds."""
