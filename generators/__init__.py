@@ -4,12 +4,12 @@ from importlib import import_module
 from typing import Any
 
 _MODULES = {
-    "CommonDriverNetwork": "common_driver",
-    "ControlSystem": "control_system",
+    "CommonDriverNetwork": "synthetic.common_driver",
+    "ControlSystem": "synthetic.control_system",
     "Draw": "draw",
     "check_generator": "contract",
-    "RandomARMAX": "armax",
-    "RandomNetwork": "networks",
+    "RandomARMAX": "synthetic.armax",
+    "RandomNetwork": "synthetic.networks",
     "Recorded": "recorded",
 }
 __all__ = list(_MODULES)

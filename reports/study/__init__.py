@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import Any
 
-_MODULES = {"Job": "results", "summary": "terminal", "write_report": "report"}
+_MODULES = {"Job": "job", "summary": "terminal", "write_report": "report"}
 __all__ = ["Job", "summary", "write_report"]
 
 

@@ -11,20 +11,20 @@ from typing import Any
 import matplotlib
 
 from reports.page import image_uri, render
-from reports.study.calibration import coverage_table, reliability, reliability_table
 from reports.study.figures.canvas import Plot
 from reports.study.figures.comparison import ranking_figures, reliability_figure
 from reports.study.figures.example import example_figures
 from reports.study.figures.prediction import prediction_figures, prior_figures
 from reports.study.figures.recovery import recovery_figures
 from reports.study.figures.sweeps import sweep_figures
-from reports.study.leaderboard import leaderboard
+from reports.study.job import Job
 from reports.study.looks import looks_of
-from reports.study.paired import paired_table
-from reports.study.results import Job
-from reports.study.score_tables import failure_table, link_table, score_table, table_1
 from reports.study.study import Study, describe
-from reports.study.table import Table
+from reports.study.tables.calibration import coverage_table, reliability, reliability_table
+from reports.study.tables.cases import failure_table, link_table, score_table, table_1
+from reports.study.tables.leaderboard import leaderboard
+from reports.study.tables.paired import paired_table
+from reports.study.tables.table import Table
 from reports.style import figure_bytes, styled
 from reports.text import write_csv
 

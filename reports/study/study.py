@@ -7,8 +7,8 @@ from typing import Any
 
 import pandas as pd
 
+from reports.study.job import KEYS, MAIN_SCORES, RELIABILITY, SCORES, Job
 from reports.study.looks import in_order
-from reports.study.results import KEYS, MAIN_SCORES, RELIABILITY, SCORES, Job
 from reports.study.scores import RANKING, Score, estimate
 
 SIZE = "n_samples"

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from reports.study.leaderboard import leaderboard
-from reports.study.results import Job
-from reports.study.score_tables import score_table
+from reports.study.job import Job
 from reports.study.scores import COD_1, EXCESS, LINKS, NMSE, SECONDS, ZEROS
 from reports.study.study import Study
+from reports.study.tables.cases import score_table
+from reports.study.tables.leaderboard import leaderboard
 
 _MOST_ROWS = 100
 

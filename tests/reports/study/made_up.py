@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from reports.study.results import RELIABILITY, Job
+from reports.study.job import RELIABILITY, Job
 
 PAPER = (
     *("glar", "ssglar", "sseh", "sseh_suboptimal"),

@@ -10,10 +10,10 @@ from reports.study.figures.example import example_figures
 from reports.study.figures.prediction import prediction_figures
 from reports.study.figures.recovery import recovery_figures
 from reports.study.figures.sweeps import sweep_figures
+from reports.study.job import KEYS
 from reports.study.looks import looks_of
-from reports.study.results import KEYS
-from reports.study.score_tables import table_1
 from reports.study.study import Study
+from reports.study.tables.cases import table_1
 from tests.reports.study.made_up import PAPER, made_up_job
 
 

@@ -7,13 +7,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
-from reports.study.calibration import reliability
-from reports.study.leaderboard import leaderboard
+from reports.study.job import RELIABILITY
 from reports.study.looks import looks_of
-from reports.study.paired import paired_differences
-from reports.study.results import RELIABILITY
 from reports.study.scores import COD_1, DISTANCE, EXCESS, F1, WRONG, ZEROS, estimate
 from reports.study.study import Study
+from reports.study.tables.calibration import reliability
+from reports.study.tables.leaderboard import leaderboard
+from reports.study.tables.paired import paired_differences
 from tests.reports.study.made_up import PAPER, made_up_job
 
 BOUNDS = ["mean", "low", "high"]

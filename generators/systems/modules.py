@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numba import njit
 
-from generators.random_systems import partners
+from generators.systems.random_systems import partners
 
 
 @dataclass(frozen=True)

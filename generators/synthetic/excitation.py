@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from generators.checks import check_between
-from generators.records import Simulated
+from generators.synthetic.checks import check_between
+from generators.synthetic.simulated import Simulated
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from generators.checks import check_between, check_ordered
 from generators.draw import Draw
-from generators.dynamic_network import DynamicNetwork, Loop
-from generators.modules import Modules, monic_coefficients
-from generators.random_systems import RandomSystems, orthogonal_bases
-from generators.records import Simulated
+from generators.synthetic.checks import check_between, check_ordered
+from generators.synthetic.simulated import Simulated
+from generators.systems.dynamic_network import DynamicNetwork, Loop
+from generators.systems.modules import Modules, monic_coefficients
+from generators.systems.random_systems import RandomSystems, orthogonal_bases
 
 MAX_NODES = 1000
 MAX_ORDER = 20

@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 from scipy import signal, stats
 
 from generators import RandomARMAX
-from generators.armax import _may_be_minimum_phase
-from generators.random_systems import RandomSystems, modal_matrix
-from generators.state_space import spectral_radius
+from generators.synthetic.armax import _may_be_minimum_phase
+from generators.systems.random_systems import RandomSystems, modal_matrix
+from generators.systems.state_space import spectral_radius
 
 
 def draw(seed=0, **settings):

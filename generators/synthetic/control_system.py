@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from scipy.linalg import block_diag
 
-from generators.checks import check_between
 from generators.draw import Draw
-from generators.excitation import Excited
-from generators.state_space import InnovationsForm, spectral_radius
+from generators.synthetic.checks import check_between
+from generators.synthetic.excitation import Excited
+from generators.systems.state_space import InnovationsForm, spectral_radius
 
 ROUNDING = 1e-10
 

@@ -6,7 +6,7 @@ import pandas as pd
 from reports.study.looks import name_of
 from reports.study.scores import COD_1, EXCESS, NMSE, SECONDS, WRONG, Score, half_width
 from reports.study.study import Study
-from reports.study.table import UNKNOWN, Table, interval_cells
+from reports.study.tables.table import UNKNOWN, Table, interval_cells
 
 _SCORES = (EXCESS, COD_1, NMSE, WRONG, SECONDS)
 _PAIR = ["case", "estimator", "against"]

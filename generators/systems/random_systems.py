@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from generators.checks import check_between
+from generators.synthetic.checks import check_between
 
 
 @dataclass(frozen=True, kw_only=True)

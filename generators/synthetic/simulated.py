@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from generators.checks import check_between
+from generators.synthetic.checks import check_between
 
 
 @dataclass(frozen=True, kw_only=True)

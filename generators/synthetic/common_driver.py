@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import solve_discrete_are
 
-from generators.checks import check_between, check_ordered
 from generators.draw import Draw
-from generators.networks import RandomNetwork
-from generators.state_space import states
+from generators.synthetic.checks import check_between, check_ordered
+from generators.synthetic.networks import RandomNetwork
+from generators.systems.state_space import states
 
 
 @dataclass(frozen=True, kw_only=True)

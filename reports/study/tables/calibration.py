@@ -2,12 +2,12 @@
 
 import pandas as pd
 
+from reports.study.job import BINS, RELIABILITY
 from reports.study.looks import name_of
-from reports.study.results import BINS, RELIABILITY
-from reports.study.score_tables import cell_table
 from reports.study.scores import COVERAGE, Score, estimate
 from reports.study.study import Study
-from reports.study.table import Table, interval_cells, interval_columns
+from reports.study.tables.cases import cell_table
+from reports.study.tables.table import Table, interval_cells, interval_columns
 
 _TRUE = Score("true", "True links, %", out_of=lambda rows: rows.links)
 

@@ -6,7 +6,7 @@ import pandas as pd
 from reports.study.looks import name_of
 from reports.study.scores import AUROC, COD_1, EXCESS, F1, PRECISION, RANKING, SECONDS, WRONG, Score
 from reports.study.study import Study
-from reports.study.table import Table, number
+from reports.study.tables.table import Table, number
 
 _SCORES = (EXCESS, COD_1, WRONG, F1, AUROC, PRECISION, SECONDS)
 _OVERALL = "All experiments"

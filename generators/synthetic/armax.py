@@ -7,11 +7,11 @@ from itertools import islice
 
 import numpy as np
 
-from generators.checks import check_between, check_ordered
 from generators.draw import Draw
-from generators.excitation import Excited
-from generators.random_systems import RandomSystems, modal_matrix, orthogonal_bases, partners
-from generators.state_space import InnovationsForm, spectral_radius
+from generators.synthetic.checks import check_between, check_ordered
+from generators.synthetic.excitation import Excited
+from generators.systems.random_systems import RandomSystems, modal_matrix, orthogonal_bases, partners
+from generators.systems.state_space import InnovationsForm, spectral_radius
 
 BATCH = 512
 MAX_ORDER = 100

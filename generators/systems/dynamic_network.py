@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from generators.modules import Modules
-from generators.state_space import spectral_radius
+from generators.systems.modules import Modules
+from generators.systems.state_space import spectral_radius
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,7 @@ from reports.study.scores import (
     Score,
 )
 from reports.study.study import CELL, Study
-from reports.study.table import UNKNOWN, Table, interval_cells, interval_columns
+from reports.study.tables.table import UNKNOWN, Table, interval_cells, interval_columns
 
 PUBLISHED_ZEROS = {
     "mc1": {"sseh": 98.8, "sseh_suboptimal": 99.1, "ssglar": 45.93, "glar": 63.41},

@@ -4,8 +4,8 @@ import pytest
 from scipy.sparse.csgraph import connected_components
 
 from generators import CommonDriverNetwork, RandomNetwork
-from generators.modules import Modules
-from generators.random_systems import RandomSystems, modal_matrix
+from generators.systems.modules import Modules
+from generators.systems.random_systems import RandomSystems, modal_matrix
 
 pytestmark = pytest.mark.filterwarnings("ignore::scipy.signal.BadCoefficients")
 

@@ -1,0 +1,1 @@
+"""Generators that simulate a system, so that the truth is known."""

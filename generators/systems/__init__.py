@@ -1,0 +1,1 @@
+"""Linear systems and networks: how they are drawn and how they are run."""
