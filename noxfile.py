@@ -50,8 +50,8 @@ def benchmark(session: nox.Session) -> None:
     peers = Path(session.create_tmp()).resolve() / "peers"
     session.run("uv", "venv", "--quiet", "--allow-existing", str(peers))
     session.run(
-        "uv", "pip", "install", "--quiet", "-p", str(peers), "-r", "benchmarks/peers/requirements.txt"
+        "uv", "pip", "install", "--quiet", "-p", str(peers), "-r", "tests/timing/peers/requirements.txt"
     )
     session.run(
-        "python", "-m", "benchmarks", *session.posargs, env={"PEER_PYTHON": str(peers / "bin/python")}
+        "python", "-m", "tests.timing", *session.posargs, env={"PEER_PYTHON": str(peers / "bin/python")}
     )

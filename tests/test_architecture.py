@@ -9,7 +9,7 @@ from estimators import identify_network
 
 ROOT = Path(__file__).parents[1]
 FORBIDDEN = {
-    "bench": {"matplotlib", "benchmarks", "tests"},
+    "bench": {"matplotlib", "tests"},
     "estimators": {"bench", "generators", "reports", "hydra", "omegaconf", "matplotlib"},
     "generators": {"bench", "estimators", "reports", "hydra", "omegaconf", "matplotlib"},
     "reports": {"bench", "estimators", "generators", "hydra", "omegaconf"},

@@ -81,7 +81,7 @@ def lab(tmp_path):
 
 @pytest.fixture
 def example(tmp_path):
-    yield (lab := Lab(tmp_path, HERE.parent.parent / "examples" / "plugin"))
+    yield (lab := Lab(tmp_path, HERE.parent.parent / "docs" / "examples" / "plugin"))
     lab.close()
 
 

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
+from docs.examples.plugin.mixer import Mixer
+from docs.examples.plugin.ridge import Ridge
 from estimators import Model, check_estimator
-from examples.plugin.mixer import Mixer
-from examples.plugin.ridge import Ridge
 from generators import Draw, RandomARMAX, RandomNetwork, check_generator
 
 

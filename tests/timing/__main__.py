@@ -21,7 +21,7 @@ def main() -> int:
         _parser().error(f"there is no section {unknown[0]!r}; choose from {', '.join(SECTIONS)}")
     seed = secrets.randbelow(10**9) if arguments.seed is None else arguments.seed
     arguments.output.parent.mkdir(parents=True, exist_ok=True)
-    machine, failures, start = isolated("benchmarks.machine:rates", {}, 120)[0], 0, time.perf_counter()
+    machine, failures, start = isolated("tests.timing.machine:rates", {}, 120)[0], 0, time.perf_counter()
     with arguments.output.open("w", encoding="utf-8") as file:
 
         def say(text: str) -> None:
@@ -36,7 +36,7 @@ def main() -> int:
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
+    parser = argparse.ArgumentParser("python -m tests.timing", description=__doc__)
     add = parser.add_argument
     add("sections", nargs="*", metavar="SECTION", help=f"{', '.join(SECTIONS)}; default: all")
     add("--match", default="", metavar="TEXT", help="only the cases whose name holds this text")
@@ -67,7 +67,7 @@ def _run(section: Section, arguments: argparse.Namespace, seed: int, unit: float
     for case in cases:
         limit = case.limit * arguments.patience
         try:
-            result, megabytes = isolated(f"benchmarks.{case.function}", case.keywords(seed), limit)
+            result, megabytes = isolated(f"tests.timing.{case.function}", case.keywords(seed), limit)
             rows = cells(section.layout, case, result, megabytes, unit)
         except TimeoutError:
             rows = [[case.name, f"stopped after {limit:g} s"]]

@@ -1,6 +1,6 @@
 """How often does PEM's shortened order search differ from fitting every order, and what does it save?
 
-python -m benchmarks.readings.pem_search RUNS
+python -m tests.readings.pem_search RUNS
 """
 
 import argparse

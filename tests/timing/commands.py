@@ -14,7 +14,7 @@ from .isolation import isolated, megabytes
 
 def command(arguments: Sequence[str], **environment: str) -> Timing:
     """`python -m ...`, with the processor time and peak memory of the workers that it waited for."""
-    root = os.pathsep.join(filter(None, [str(Path(__file__).parents[1]), os.environ.get("PYTHONPATH")]))
+    root = os.pathsep.join(filter(None, [str(Path(__file__).parents[2]), os.environ.get("PYTHONPATH")]))
     log, start = Path("command.log"), time.perf_counter()
     with log.open("wb") as file:
         process = subprocess.Popen(
@@ -63,7 +63,7 @@ def compiling(seed: int, arguments: Sequence[str]) -> Timing:
 def identify(seed: int, rows: int, signals: int) -> Timing:
     path = Path("signals.csv").absolute()
     size = {"seed": seed, "rows": rows, "signals": signals}
-    (_, true), _ = isolated("benchmarks.files:write", {**size, "path": path}, None)
+    (_, true), _ = isolated("tests.timing.files:write", {**size, "path": path}, None)
     timing = command(["bench.identify", str(path), "--output", "out"])
     found = {(row["source"], row["target"]) for row in _rows("out/edges.csv")}
     timing.quality = f"{len(found & true)} of {len(true)} edges found, {len(found - true)} false"

@@ -1,4 +1,4 @@
-"""SSBMA on pure noise and on small vector autoregressions: python -m benchmarks.readings.small_networks."""
+"""SSBMA on pure noise and on small vector autoregressions: python -m tests.readings.small_networks."""
 
 import numpy as np
 

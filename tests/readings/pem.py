@@ -1,6 +1,6 @@
 """Which reading of "PEM + BIC" and "PEM + VAL" gives the collapse that Chiuso and Pillonetto report?
 
-    python -m benchmarks.readings.pem RUNS
+    python -m tests.readings.pem RUNS
 
 Every reading fits each order that it allows to all 16 signals, and differs from the product in how the
 predictor starts, how the loss is minimised, or which orders are allowed.

@@ -1,6 +1,6 @@
 """Which reading of GLAR and SSGLAR finds as many true zeros as Table 1 of Chiuso and Pillonetto?
 
-    python -m benchmarks.readings.glar RUNS
+    python -m tests.readings.glar RUNS
 
 Each reading differs from the product in how the groups are scaled, which coefficients a point of the path
 stands for, which candidates are tried, or how one of them is chosen.

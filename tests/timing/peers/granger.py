@@ -4,9 +4,9 @@ from itertools import permutations
 
 import numpy as np
 
-from benchmarks.peers.edge_search import compare, search_with
 from estimators import SPICE
 from generators import RandomNetwork
+from tests.timing.peers.edge_search import compare, search_with
 
 LAGS = 3
 

@@ -134,7 +134,7 @@ SECTIONS = {
     ),
     "peers": Section(
         "Beside peers",
-        "On seeds of their own. Those in `benchmarks/peers/requirements.txt` run under `$PEER_PYTHON`.",
+        "On seeds of their own. Those in `tests/timing/peers/requirements.txt` run under `$PEER_PYTHON`.",
         _PEERS,
         "ratios",
     ),

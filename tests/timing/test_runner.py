@@ -8,17 +8,17 @@ import psutil
 import pytest
 from threadpoolctl import threadpool_limits
 
-from benchmarks.cases import Case, Timing
-from benchmarks.isolation import CaseError, isolated
-from benchmarks.sampling import BLAS, shares_of_time
-from benchmarks.sections import SECTIONS
-from benchmarks.tables import cells
+from tests.timing.cases import Case, Timing
+from tests.timing.isolation import CaseError, isolated
+from tests.timing.sampling import BLAS, shares_of_time
+from tests.timing.sections import SECTIONS
+from tests.timing.tables import cells
 
 
 @pytest.mark.parametrize("name", [name for name in SECTIONS if name != "peers"])
 def test_each_case_calls_a_function_that_takes_its_arguments(name):
     for case in SECTIONS[name].cases:
-        function = pkgutil.resolve_name(f"benchmarks.{case.function}")
+        function = pkgutil.resolve_name(f"tests.timing.{case.function}")
         assert signature(function).bind(**case.keywords(seed=0))
 
 

@@ -5,11 +5,11 @@ from pathlib import Path
 from hydra import compose, initialize_config_dir
 from hydra.utils import instantiate
 
-from benchmarks.peers.edge_search import compare, search_with
 from estimators import SSBMA
 from estimators.peers import PCMCI
+from tests.timing.peers.edge_search import compare, search_with
 
-GENERATORS = Path(__file__).parents[2] / "conf" / "generator"
+GENERATORS = Path(__file__).parents[3] / "conf" / "generator"
 
 
 def measure() -> list[dict]:

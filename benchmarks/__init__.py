@@ -1,1 +1,0 @@
-"""One benchmark of the whole product: `python -m benchmarks`."""

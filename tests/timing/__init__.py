@@ -1,0 +1,1 @@
+"""One benchmark of the whole product: `python -m tests.timing`."""
