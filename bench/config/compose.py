@@ -23,7 +23,7 @@ from omegaconf.errors import OmegaConfBaseException
 
 from bench.paths import CONF, GROUPS
 
-from .schema import SHARED, Study, check_values
+from .schema import SHARED, StudyConfig, check_values
 
 PRIMARY = "study"
 
@@ -40,7 +40,7 @@ class Composed:
 def config_loader(config_dir: Path | None) -> Iterator[ConfigLoader]:
     if config_dir is not None:
         _check_folder(config_dir)
-    ConfigStore.instance().store(name="study_schema", node=Study)
+    ConfigStore.instance().store(name="study_schema", node=StudyConfig)
     with initialize_config_dir(str(CONF), job_name="bench", version_base="1.3"):
         loader = GlobalHydra.instance().config_loader()
         if config_dir is not None:
@@ -85,7 +85,7 @@ def _compose(loader: ConfigLoader, overrides: list[str], swept: list[str]) -> Co
         config = cast(dict[str, Any], OmegaConf.to_container(own, resolve=True, throw_on_missing=True))
     except Exception as error:
         raise ValueError(_explain(error, loader, overrides)) from error
-    if added := config.keys() - Study.__annotations__.keys():
+    if added := config.keys() - StudyConfig.__annotations__.keys():
         raise ValueError(_unknown_key(min(added), loader, []))
     given = {key.lstrip("+"): value for key, _, value in (item.partition("=") for item in overrides)}
     choices = full.hydra.runtime.choices

@@ -24,7 +24,7 @@ class Settings:
 
 
 @dataclass
-class Study:
+class StudyConfig:
     name: str | None = MISSING
     runs: int = MISSING
     seed: int = MISSING

@@ -15,7 +15,7 @@ T = TypeVar("T")
 
 
 @dataclass(eq=False)
-class Clock:
+class Stopwatch:
     """Times a block as if it had done all the shared work that it used."""
 
     elapsed: float = 0.0
@@ -34,13 +34,13 @@ class _Entry:
     needs: set["_Entry"]
 
 
-_clock: ContextVar[Clock | None] = ContextVar("clock", default=None)
+_clock: ContextVar[Stopwatch | None] = ContextVar("clock", default=None)
 _workspace: ContextVar["Workspace | None"] = ContextVar("workspace", default=None)
 
 
 @contextmanager
-def _timed() -> Iterator[Clock]:
-    clock, start = Clock(), time.perf_counter()
+def _timed() -> Iterator[Stopwatch]:
+    clock, start = Stopwatch(), time.perf_counter()
     token = _clock.set(clock)
     try:
         yield clock

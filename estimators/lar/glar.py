@@ -11,7 +11,7 @@ from estimators.models.model import Model
 from estimators.screening import Screened
 
 from .group_lar import whiteners
-from .grouped import Grouped, Residuals, least, read_off
+from .grouped import Grouped, SquaredErrors, least, read_off
 
 CRITERIA = ("validation", "cp")
 
@@ -49,8 +49,11 @@ class GLAR(Screened):
         grouped = orthonormalised(regression, problem.required)
         paths = [grouped.path(problem.width(order)) for order in range(1, lags + 1)]
         if validate:
-            return Residuals(problem.regression(lags, "validation")).along(grouped.bases, paths)
-        variance, errors = noise_variance(problem, lags), Residuals(regression).along(grouped.bases, paths)
+            return SquaredErrors(problem.regression(lags, "validation")).along(grouped.bases, paths)
+        variance, errors = (
+            noise_variance(problem, lags),
+            SquaredErrors(regression).along(grouped.bases, paths),
+        )
         return [error / variance + 2 * path.freedom for error, path in zip(errors, paths, strict=True)]
 
 

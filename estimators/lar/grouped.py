@@ -32,7 +32,7 @@ class Grouped:
         return (self.bases[..., : coefficients.shape[-1]] @ coefficients[..., None])[..., 0]
 
 
-class Residuals:
+class SquaredErrors:
     """Sums of squared errors over the rows of a regression.
 
     [A, y] is replaced by a Cholesky factor of its Gram matrix, whose rows outnumber neither its own rows

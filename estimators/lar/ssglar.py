@@ -14,7 +14,7 @@ from estimators.numerics.kernels import stable_spline
 from estimators.screening import Screened
 
 from .group_lar import Path
-from .grouped import Grouped, Residuals, least, read_off
+from .grouped import Grouped, SquaredErrors, least, read_off
 
 BETAS = np.geomspace(0.03, 1.5, 11).tolist()
 GAMMAS = np.geomspace(1e-5, 10, 5).tolist()
@@ -39,7 +39,10 @@ class SSGLAR(Screened):
 
 def _validation_errors(problem: Problem, lags: int) -> list[np.ndarray]:
     """Along the path of each beta and gamma in turn."""
-    residuals, train = Residuals(problem.regression(lags, "validation")), problem.regression(lags, "train")
+    residuals, train = (
+        SquaredErrors(problem.regression(lags, "validation")),
+        problem.regression(lags, "train"),
+    )
 
     def of_beta(beta: float) -> list[np.ndarray]:
         grouped, paths = _smooth_paths(train, problem.required, beta, GAMMAS, WHILE_SEARCHING)

@@ -14,7 +14,7 @@ from estimators.models.model import Model
 from estimators.numerics.threads import one_blas_thread
 from estimators.screening import ScreenedDense
 
-from .orders import Family
+from .orders import Orders
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,7 +24,7 @@ class _Search:
     orders: Sequence[int] | None = None
     """The orders to compare, all of which are fitted. By default 1 to 30, as far as the data allow."""
     patience: int | None = 6
-    """The default search ends this many orders after its best: see `Family.shortened_search`. `None` fits
+    """The default search ends this many orders after its best: see `Orders.shortened_search`. `None` fits
     every order that has fewer parameters than rows."""
     steps: int = 20
     """The most Gauss-Newton steps in one fit."""
@@ -47,21 +47,21 @@ class _Search:
         if not isinstance(self.tolerance, float | int) or not 0 <= self.tolerance < 1:
             raise ValueError(f"tolerance must be at least 0 and under 1, not {self.tolerance!r}")
 
-    def _search(self, family: Family, criterion: Callable[[int], float]) -> Model:
-        problem = family.problem
+    def _search(self, fits: Orders, criterion: Callable[[int], float]) -> Model:
+        problem = fits.problem
         highest = problem.signals.choose_lags(
             self.orders[-1] if self.orders else self.lags, ScreenedDense.default_lags
         )
         orders = self.orders or range(1, highest + 1)
-        part: Part = "train" if len(orders) > 1 and criterion == family.validation else "all"
-        orders = family.possible(orders, part)
+        part: Part = "train" if len(orders) > 1 and criterion == fits.validation else "all"
+        orders = fits.possible(orders, part)
         if len(orders) == 1:
             order = orders[0]
         elif self.orders or self.patience is None:
             order = min(orders, key=criterion)
         else:
-            order = family.shortened_search(criterion, orders, self.patience)
-        return family.model(order, type(self).__name__)
+            order = fits.shortened_search(criterion, orders, self.patience)
+        return fits.model(order, type(self).__name__)
 
 
 @dataclass(frozen=True)
@@ -80,8 +80,8 @@ class PEM(_Search, ScreenedDense):
         self._check(self.criterion, ("bic", "aic", "validation"))
 
     def solve_as_published(self, problem: Problem, lags: int) -> Model:
-        family = Family(problem, self.steps, self.tolerance)
-        return self._search(family, getattr(family, self.criterion))
+        fits = Orders(problem, self.steps, self.tolerance)
+        return self._search(fits, getattr(fits, self.criterion))
 
 
 @dataclass(frozen=True)
@@ -105,11 +105,11 @@ class OraclePEM(_Search):
             problem = Problem.build(Signals.of(data), target, forbidden=absent)
             if not len(problem.sources):
                 return problem.empty_model(method=type(self).__name__)
-            family = Family(problem, self.steps, self.tolerance)
+            fits = Orders(problem, self.steps, self.tolerance)
             if self.criterion != "test":
-                return self._search(family, getattr(family, self.criterion))
+                return self._search(fits, getattr(fits, self.criterion))
             test = _scaled_test(problem.signals, truth.test, truth.warmup)
-            return self._search(family, lambda order: family.error(family.fit(order), *test))
+            return self._search(fits, lambda order: fits.error(fits.fit(order), *test))
 
 
 def _scaled_test(signals: Signals, test: Data, warmup: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -14,7 +14,7 @@ SHARES = (*(0.5**halvings for halvings in range(10)), 0.0)
 
 
 @dataclass(frozen=True)
-class Fit:
+class OrderFit:
     order: int
     parameters: np.ndarray
     loss: float
@@ -27,7 +27,7 @@ def largest_radius(rows: int) -> float:
     return 1 - 1 / min(max(rows / 5, 100), 1000)
 
 
-def minimise(predictor: Predictor, steps: int, tolerance: float) -> Fit:
+def minimise(predictor: Predictor, steps: int, tolerance: float) -> OrderFit:
     """Start from least-squares ARX, and stop after `steps` steps or one that gains under `tolerance`.
 
     The change in C is halved until C is stable and the loss falls. The other parameters, in which the
@@ -51,7 +51,7 @@ def minimise(predictor: Predictor, steps: int, tolerance: float) -> Fit:
         parameters, loss, taken = trial, reached, taken + 1
         if gain < tolerance:
             break
-    return Fit(order, parameters, max(loss, EXACT), rows, taken)
+    return OrderFit(order, parameters, max(loss, EXACT), rows, taken)
 
 
 def directions(predictor: Predictor) -> np.ndarray:

@@ -12,12 +12,12 @@ from estimators.data.signals import Part
 from estimators.models.model import Model
 from estimators.numerics.least_squares import EXACT, group_f, ridge_cholesky
 
-from .gauss_newton import Fit, minimise
+from .gauss_newton import OrderFit, minimise
 from .predictor import Predictor, impulse_responses
 
 
 @dataclass(frozen=True)
-class Family:
+class Orders:
     """The ARMAX models of one problem. Each is fitted once, whichever estimators and criteria ask for it."""
 
     problem: Problem
@@ -56,7 +56,7 @@ class Family:
                 best, least = order, value
         return best
 
-    def fit(self, order: int, part: Part = "all") -> Fit:
+    def fit(self, order: int, part: Part = "all") -> OrderFit:
         problem = self.problem
         structure = (problem.target, problem.sources.tobytes(), problem.direct.tobytes(), order)
         return problem.signals.shared(
@@ -79,7 +79,7 @@ class Family:
             self.fit(order, "train"), signals.values, signals.age, signals.rows(order, "validation")
         )
 
-    def error(self, fit: Fit, values: np.ndarray, age: np.ndarray, scored: np.ndarray) -> float:
+    def error(self, fit: OrderFit, values: np.ndarray, age: np.ndarray, scored: np.ndarray) -> float:
         """The one-step mean squared error on those `scored` rows of scaled `values` that have whole lags."""
         problem, scored = self.problem, scored[age[scored] >= fit.order]
         if not len(scored):

@@ -24,11 +24,11 @@ from reports.study.tables.calibration import coverage_table, reliability, reliab
 from reports.study.tables.cases import failure_table, link_table, score_table, table_1
 from reports.study.tables.leaderboard import leaderboard
 from reports.study.tables.paired import paired_table
-from reports.study.tables.table import Table
+from reports.study.tables.table import ReportTable
 from reports.style import figure_bytes, styled
 from reports.text import write_csv
 
-Item = Table | Plot | None
+Item = ReportTable | Plot | None
 
 # STIX matches a journal's Times, and embeds in a PDF in a fifth of the time that DejaVu takes.
 _JOURNAL_FONT: dict[Any, Any] = {"font.family": ["STIXGeneral", "DejaVu Sans"], "font.size": 9}
@@ -76,10 +76,10 @@ def _sections(study: Study) -> Iterator[tuple[str, Iterable[Item]]]:
     yield "Priors", prior_figures(study)
 
 
-def _save(item: Table | Plot, folder: Path, study: Study) -> dict[str, Any]:
+def _save(item: ReportTable | Plot, folder: Path, study: Study) -> dict[str, Any]:
     """Write an item's files, and return what the page shows of it."""
     # Files get copied into papers, so each says itself when it covers only part of a study.
-    if isinstance(item, Table):
+    if isinstance(item, ReportTable):
         write_csv(item.numbers, folder / "tables" / f"{item.name}.csv")
         latex = "".join(f"% {warning}\n" for warning in study.warnings) + item.latex()
         (folder / "tables" / f"{item.name}.tex").write_text(latex, encoding="utf-8")

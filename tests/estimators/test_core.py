@@ -13,7 +13,7 @@ from estimators.data import gram
 from estimators.data.problem import Problem
 from estimators.data.sharing import share
 from estimators.data.signals import Signals
-from estimators.numerics import polynomials as filters
+from estimators.numerics import polynomials
 
 quick = settings(derandomize=True, deadline=None, max_examples=25)
 
@@ -62,9 +62,9 @@ def test_least_squares_on_a_problem_recovers_taps_in_the_users_units(direct):
 
 
 def test_all_pole_in_pieces_matches_scipy(monkeypatch):
-    monkeypatch.setattr(filters, "BAND_VALUES", 40)
+    monkeypatch.setattr(polynomials, "BAND_VALUES", 40)
     signal, denominator = np.random.default_rng(0).normal(size=(102, 2)), np.array([1, -0.9, 0.4, 0.1])
-    assert_allclose(filters.all_pole(denominator, signal), lfilter([1], denominator, signal, axis=0))
+    assert_allclose(polynomials.all_pole(denominator, signal), lfilter([1], denominator, signal, axis=0))
 
 
 @quick

@@ -7,7 +7,7 @@ from reports.study.looks import name_of
 from reports.study.scores import COVERAGE, Score, estimate
 from reports.study.study import Study
 from reports.study.tables.cases import cell_table
-from reports.study.tables.table import Table, interval_cells, interval_columns
+from reports.study.tables.table import ReportTable, interval_cells, interval_columns
 
 _TRUE = Score("true", "True links, %", out_of=lambda rows: rows.links)
 
@@ -25,7 +25,7 @@ def reliability(study: Study) -> pd.DataFrame:
     )
 
 
-def reliability_table(bins: pd.DataFrame) -> Table:
+def reliability_table(bins: pd.DataFrame) -> ReportTable:
     rows = [
         [name_of(key), f"{100 * i // BINS} to {100 * (i + 1) // BINS}", str(links), f"{stated:.1f}", true]
         for (key, i), links, stated, true in zip(
@@ -35,10 +35,10 @@ def reliability_table(bins: pd.DataFrame) -> Table:
     numbers = bins[["links", "probability"]].join(interval_columns(bins, "true")).reset_index()
     header = ["Estimator", "Bin, %", "Links", "Mean probability, %", _TRUE.label]
     caption = "Links by their stated probability, over all experiments, with 95% intervals over runs."
-    return Table("reliability", caption, numbers, header, rows, 2)
+    return ReportTable("reliability", caption, numbers, header, rows, 2)
 
 
-def coverage_table(study: Study) -> Table | None:
+def coverage_table(study: Study) -> ReportTable | None:
     cells = study.estimates(COVERAGE)
     if cells.empty:
         return None

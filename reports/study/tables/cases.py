@@ -21,7 +21,7 @@ from reports.study.scores import (
     Score,
 )
 from reports.study.study import CELL, Study
-from reports.study.tables.table import UNKNOWN, Table, interval_cells, interval_columns
+from reports.study.tables.table import UNKNOWN, ReportTable, interval_cells, interval_columns
 
 PUBLISHED_ZEROS = {
     "mc1": {"sseh": 98.8, "sseh_suboptimal": 99.1, "ssglar": 45.93, "glar": 63.41},
@@ -40,7 +40,7 @@ def cell_table(
     cells: pd.DataFrame,
     scores: Sequence[Score],
     headings: dict[str, str],
-) -> Table:
+) -> ReportTable:
     """One row for each (case, estimator) of `cells`: its own columns, under `headings`, then the scores."""
     known = {score: study.estimates(score).reindex(cells.index) for score in scores}
     known = {score: estimates for score, estimates in known.items() if estimates["mean"].notna().any()}
@@ -52,12 +52,12 @@ def cell_table(
         *(interval_cells(estimates, score) for score, estimates in known.items()),
     ]
     header = ["Experiment", "Estimator", *headings.values(), *(score.label for score in known)]
-    return Table(
+    return ReportTable(
         name, caption, study.identify(numbers), header, list(map(list, zip(*columns, strict=True))), 2
     )
 
 
-def score_table(study: Study, scores: Sequence[Score] = (EXCESS, COD_1, NMSE, SECONDS)) -> Table:
+def score_table(study: Study, scores: Sequence[Score] = (EXCESS, COD_1, NMSE, SECONDS)) -> ReportTable:
     caption = (
         "Averages over runs with 95% intervals, best first. Excess error is the test error over the true "
         f"predictor's, less 1, and at least {EXCESS_FLOOR} a run; it and the seconds of a fit are geometric "
@@ -70,7 +70,7 @@ def score_table(study: Study, scores: Sequence[Score] = (EXCESS, COD_1, NMSE, SE
     return cell_table(study, "scores", caption, study.cells, scores, {"runs": "Runs", "failed": "Failed"})
 
 
-def link_table(study: Study) -> Table | None:
+def link_table(study: Study) -> ReportTable | None:
     if study.estimates(WRONG).empty:
         return None
     caption = "The links found, with 95% intervals over runs. Wrong links are false plus missed, in a run."
@@ -78,7 +78,7 @@ def link_table(study: Study) -> Table | None:
     return cell_table(study, "links", caption, study.cells[["runs"]], scores, {"runs": "Runs"})
 
 
-def table_1(study: Study) -> Table | None:
+def table_1(study: Study) -> ReportTable | None:
     found = study.estimates(ZEROS).index
     published = {
         (case.index, estimator): PUBLISHED_ZEROS[case.experiment].get(estimator)
@@ -100,7 +100,7 @@ def table_1(study: Study) -> Table | None:
     return cell_table(study, "chiuso_table_1", caption, cells, [ZEROS, LINKS], headings)
 
 
-def failure_table(study: Study) -> Table | None:
+def failure_table(study: Study) -> ReportTable | None:
     failed = study.rows[study.rows.status != "ok"]
     if failed.empty:
         return None
@@ -111,4 +111,6 @@ def failure_table(study: Study) -> Table | None:
         for (case, estimator, error), fits, first in counts.itertuples()
     ]
     header = ["Experiment", "Estimator", "Error", "Fits", "First run"]
-    return Table("failures", "The fits that failed, by their error.", study.identify(counts), header, rows, 3)
+    return ReportTable(
+        "failures", "The fits that failed, by their error.", study.identify(counts), header, rows, 3
+    )

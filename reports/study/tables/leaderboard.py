@@ -6,13 +6,13 @@ import pandas as pd
 from reports.study.looks import name_of
 from reports.study.scores import AUROC, COD_1, EXCESS, F1, PRECISION, RANKING, SECONDS, WRONG, Score
 from reports.study.study import Study
-from reports.study.tables.table import Table, number
+from reports.study.tables.table import ReportTable, number
 
 _SCORES = (EXCESS, COD_1, WRONG, F1, AUROC, PRECISION, SECONDS)
 _OVERALL = "All experiments"
 
 
-def leaderboard(study: Study) -> list[Table]:
+def leaderboard(study: Study) -> list[ReportTable]:
     """The overall table, then one for each score by experiment; nothing if there is no second experiment."""
     cells = study.cells[study.cells.groupby("case").runs.transform("size") > 1]
     if len({study.cases[case].experiment for case in cells.index.unique("case")}) < 2:
@@ -35,7 +35,7 @@ def leaderboard(study: Study) -> list[Table]:
     ]
     header = ["Estimator", "Fits", "Failed", *(score.label for score in boards)]
     return [
-        Table("leaderboard", caption, overall.reset_index(), header, rows),
+        ReportTable("leaderboard", caption, overall.reset_index(), header, rows),
         *(_score_board(score, board.reindex(overall.index)) for score, board in boards.items()),
     ]
 
@@ -58,9 +58,9 @@ def _by_experiment(study: Study, score: Score, cells: pd.Index) -> pd.DataFrame:
     return np.exp(board) if geometric else board
 
 
-def _score_board(score: Score, board: pd.DataFrame) -> Table:
+def _score_board(score: Score, board: pd.DataFrame) -> ReportTable:
     rows = [[name_of(key), *(number(mean, score) for mean in means)] for key, *means in board.itertuples()]
     caption = f"{score.label} by experiment: {'higher' if score.higher_is_better else 'lower'} is better."
-    return Table(
+    return ReportTable(
         f"leaderboard_{score.key}", caption, board.reset_index(), ["Estimator", *board.columns], rows
     )

@@ -6,7 +6,7 @@ import pandas as pd
 from reports.study.looks import name_of
 from reports.study.scores import COD_1, EXCESS, NMSE, SECONDS, WRONG, Score, half_width
 from reports.study.study import Study
-from reports.study.tables.table import UNKNOWN, Table, interval_cells
+from reports.study.tables.table import UNKNOWN, ReportTable, interval_cells
 
 _SCORES = (EXCESS, COD_1, NMSE, WRONG, SECONDS)
 _PAIR = ["case", "estimator", "against"]
@@ -47,7 +47,7 @@ def _against(wide: pd.DataFrame, reference: str, score: Score) -> pd.DataFrame:
     return pd.DataFrame({key: frame.to_numpy().ravel() for key, frame in statistics.items()}, index=index)
 
 
-def paired_table(study: Study) -> Table | None:
+def paired_table(study: Study) -> ReportTable | None:
     """Each estimator against its case's best. The numbers hold every pair."""
     found = {score: paired_differences(study, score) for score in _SCORES}
     found = {score: pairs for score, pairs in found.items() if len(pairs)}
@@ -68,7 +68,7 @@ def paired_table(study: Study) -> Table | None:
         "are the runs in which the first did better; a tie counts half. The CSV file holds every pair."
     )
     numbers = study.identify(numbers.set_index(["score", "comparison"], append=True))
-    return Table("paired", caption, numbers, header, rows, 3)
+    return ReportTable("paired", caption, numbers, header, rows, 3)
 
 
 def _comparison(score: Score) -> str:

@@ -12,7 +12,7 @@ UNKNOWN = "\N{EN DASH}"
 
 
 @dataclass(frozen=True)
-class Table:
+class ReportTable:
     name: str
     """The stem of its files."""
     caption: str
