@@ -9,8 +9,9 @@ level C is U^-1 (w z), where the block of a group that entered at level C_j has 
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 from scipy.linalg import blas
+
+from estimators.numerics.compiled import compiled
 
 # A column depends on the earlier ones when they leave less than this share of its energy.
 DEPENDENT = 1e-10
@@ -104,7 +105,7 @@ def whiteners(gram: np.ndarray) -> np.ndarray:
     return result
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(fastmath=True)
 def _eliminate(upper: np.ndarray, start: int, floors: np.ndarray) -> None:
     """Cholesky on the rows from `start`, one for each floor. A dependent column gets a unit row."""
     for row in range(start, start + len(floors)):
@@ -128,7 +129,7 @@ def _eliminate(upper: np.ndarray, start: int, floors: np.ndarray) -> None:
             line[0] = 1.0
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _next_group(
     entered: int,
     order: np.ndarray,
@@ -173,7 +174,7 @@ def _next_group(
     return True
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _enter(
     entered: int, order: np.ndarray, fitted: np.ndarray, gram: np.ndarray, ridge: float, upper: np.ndarray
 ) -> None:

@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 from numba import njit
 
+from estimators.numerics.compiled import compiled
+
 BLOCK = 2048
 """Rows handled at a time, to stay in cache."""
 TINY = 1e-100
@@ -12,13 +14,13 @@ TINY = 1e-100
 
 # Nothing here allocates, so numba's reference counts and unused wrappers need not be compiled.
 _options: Any = {"nogil": True, "fastmath": {"reassoc", "contract"}, "no_cfunc_wrapper": True, "_nrt": False}
-compiled = njit(cache=True, **_options)
+outer = compiled(**_options)
 inner = njit(**_options | {"no_cpython_wrapper": True})
 # Unsigned indices spare numba's test for negative ones, which would keep loops from being vectorised.
 index = np.uint64
 
 
-@compiled
+@outer
 def predict(
     signals: np.ndarray, spans: np.ndarray, columns: np.ndarray, parameters: np.ndarray, order: int
 ) -> float:
@@ -47,7 +49,7 @@ def predict(
     return rss
 
 
-@compiled
+@outer
 def step_down(noise: np.ndarray) -> bool:
     """Whether 1 + noise[0] / z + noise[1] / z^2 + ... is stable (Schur-Cohn). Overwrites `noise`."""
     for order in range(len(noise) - 1, -1, -1):
@@ -111,7 +113,7 @@ def _correlate(
                 products[i + 3, c] += s3
 
 
-@compiled
+@outer
 def accumulate(
     signals: np.ndarray,
     spans: np.ndarray,
@@ -162,7 +164,7 @@ def accumulate(
             v[c] = last[c] = 0.0
 
 
-@compiled
+@outer
 def fill_gram(columns: np.ndarray, heads: np.ndarray, products: np.ndarray, gram: np.ndarray) -> None:
     """The upper triangle of P'P: in each block, sum the differences down the diagonals from its edges."""
     count, one = index(len(columns)), index(1)

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 from scipy.linalg.lapack import dpotri, dpotrs
 from scipy.special import fdtrc
 
+from estimators.numerics.compiled import compiled
 from estimators.numerics.least_squares import EXACT, ridge_cholesky
 
 
@@ -89,7 +89,7 @@ def most_taps(rows: int) -> int:
     return rows // 2
 
 
-@njit(cache=True, nogil=True, fastmath={"contract"}, error_model="numpy")
+@compiled(fastmath={"contract"}, error_model="numpy")
 def _removal_path(
     inverse: np.ndarray,
     parameters: np.ndarray,

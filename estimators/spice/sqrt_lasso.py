@@ -5,8 +5,9 @@ form, which is accepted only if it meets the optimality conditions. Failing that
 """
 
 import numpy as np
-from numba import njit
 from scipy.linalg.lapack import dpotrf
+
+from estimators.numerics.compiled import compiled
 
 from .homotopy import DEPENDENT, Segment, follow_path
 
@@ -74,7 +75,7 @@ def _correlations(gram: np.ndarray, target: int, x: np.ndarray) -> np.ndarray:
     return correlations
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _subtract_rows(vector: np.ndarray, gram: np.ndarray, x: np.ndarray) -> None:
     for j in range(len(x)):
         tap = x[j]
@@ -83,7 +84,7 @@ def _subtract_rows(vector: np.ndarray, gram: np.ndarray, x: np.ndarray) -> None:
                 vector[i] -= tap * gram[j, i]
 
 
-@njit(cache=True, nogil=True, fastmath={"contract"})
+@compiled(fastmath={"contract"})
 def _descend(
     gram: np.ndarray,
     target: int,

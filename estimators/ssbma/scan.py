@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
+
+from estimators.numerics.compiled import compiled
 
 from .kernel import NEGLIGIBLE, Link
 
@@ -40,7 +41,7 @@ class Scan:
         return self.at(self.first + int(self.onset_weights.argmax()))
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@compiled(fastmath=True, error_model="numpy")
 def log_factors(
     gram: np.ndarray,
     cross: np.ndarray,

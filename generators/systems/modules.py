@@ -3,8 +3,8 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numba import njit
 
+from generators.systems.compiled import compiled
 from generators.systems.random_systems import partners
 
 
@@ -78,7 +78,7 @@ def monic_coefficients(roots: np.ndarray) -> np.ndarray:
     return coefficients[:, 1:].real.copy()
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _run(
     b: np.ndarray,
     a: np.ndarray,

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
+
+from generators.systems.compiled import compiled
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ def states(transition: np.ndarray, drive: np.ndarray) -> np.ndarray:
     return result
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _propagate(columns: np.ndarray, x: np.ndarray) -> None:
     for t in range(1, x.shape[0]):
         for j in range(x.shape[1]):
