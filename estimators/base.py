@@ -1,5 +1,6 @@
 """What the built-in estimators share. A plugin needs none of this: only `fit(data, target)`."""
 
+import copy
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from numbers import Integral, Real
@@ -44,8 +45,8 @@ class Estimator:
         raise NotImplementedError
 
     def solve_all(self, problems: Sequence[Problem], run: Run) -> list[Model]:
-        """Solve for several targets of the same signals."""
-        return run(self.solve, problems)
+        """Solve for several targets of the same signals, each on a copy in case `solve` keeps state."""
+        return run(lambda problem: copy.deepcopy(self).solve(problem), problems)
 
     def solve_empty(self, problem: Problem) -> Model:
         lags = problem.signals.choose_lags(self.lags, 1)

@@ -1,5 +1,6 @@
 """A whole network from any estimator."""
 
+import copy
 import dataclasses
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -51,10 +52,10 @@ def identify_network(
         settings = [{k: by[t] for k, by in rules.items() if by[t]} for t in range(len(signals))]
         problems = [Problem.build(signals, target, **given) for target, given in enumerate(settings)]
         open_problems = [p for p in problems if len(p.sources) and not unmodelled[p.target]]
-        run = _runner(effective_n_jobs(-1 if jobs is None else jobs), progress)
         if not isinstance(estimator, Estimator):
-            solved = run(lambda p: _fit_plugin(estimator, data, p, settings[p.target]), open_problems)
+            solved = _fit_plugins(estimator, data, open_problems, settings, jobs, progress)
         else:
+            run = _runner(effective_n_jobs(-1 if jobs is None else jobs), progress)
             solved = estimator.solve_all(open_problems, run) if open_problems else []
         models = {problem.target: model for problem, model in zip(open_problems, solved, strict=True)}
         lags = max((model.lags for model in solved), default=0) or signals.choose_lags(None, 1)
@@ -86,9 +87,22 @@ def _check_rules(signals: Signals, unmodelled: np.ndarray, rules: dict[str, list
         raise ValueError(f"links at lag 0 cannot form a loop: {loop}") from None
 
 
+def _fit_plugins(
+    estimator: Any, data: Data, problems: list[Problem], settings: list[Any], jobs: int | None, progress: bool
+) -> list[Model]:
+    """Each node gets its own copy of the plugin. Its code may still share state, so threads are opt-in."""
+    fresh: Callable[[Any], Any] = copy.deepcopy
+    try:
+        fresh(estimator)
+    except Exception:  # it holds a lock, a connection or the like, so the nodes take turns with it
+        fresh, jobs = (lambda same: same), 1
+    run = _runner(effective_n_jobs(1 if jobs is None else jobs), progress)
+    return run(lambda p: _fit_plugin(fresh(estimator), data, p, settings[p.target]), problems)
+
+
 def _fit_plugin(estimator: Any, data: Data, problem: Problem, settings: dict[str, list[int]]) -> Model:
     signals, name = problem.signals, type(estimator).__name__
-    model = estimator.fit(data, problem.target, **settings)
+    model = estimator.fit(copy.deepcopy(data), problem.target, **settings)
     if not isinstance(model, Model) or len(model.names) != len(signals):
         raise ValueError(f"{name}.fit must return a Model of {len(signals)} signals, not {model!r}")
     return dataclasses.replace(
