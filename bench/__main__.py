@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from .command import run_command
+from .command import command, run_command
 from .paths import CONF, GROUPS
 
 EXAMPLES = """examples:
@@ -18,6 +18,7 @@ other commands:
 """
 
 
+@command(when_stopped="Finished tasks are stored: the same command resumes, and bench.report shows them.")
 def main() -> int:
     parser = argparse.ArgumentParser(
         "python -m bench",
@@ -34,8 +35,8 @@ def main() -> int:
 
     from .run.study import run_study, show_config
 
-    command = show_config if arguments.cfg else run_study
-    return command(arguments.overrides, arguments.multirun, arguments.config_dir)
+    action = show_config if arguments.cfg else run_study
+    return action(arguments.overrides, arguments.multirun, arguments.config_dir)
 
 
 def _epilog() -> str:
@@ -49,4 +50,4 @@ def _epilog() -> str:
 
 
 if __name__ == "__main__":
-    run_command(main, "Finished tasks are stored: the same command resumes, and bench.report shows them.")
+    run_command(main)

@@ -7,10 +7,11 @@ import traceback
 from pathlib import Path
 from typing import Any
 
-from .command import run_command
+from .command import command, run_command
 from .paths import search_last
 
 
+@command()
 def main() -> int:
     parser = argparse.ArgumentParser("python -m bench.replay", description=__doc__)
     parser.add_argument("folder", type=Path, metavar="DIR", help="the study's output folder")
@@ -74,12 +75,14 @@ def _replay(config: dict[str, Any], generator: Any, estimators: dict[str, Any], 
 
     from estimators.data.sharing import share
 
+    from .allocator import keep_freed_memory
     from .run.task import draw_run, run_task
 
-    with threadpool_limits(1), share() as workspace:
+    keep_freed_memory()
+    with threadpool_limits(1), share():
         draw = draw_run(generator, config["seed"], run)
         for name, estimator in estimators.items():
-            scores = run_task(estimator, draw, config["seed"], run, config["horizons"], workspace)["scores"]
+            scores = run_task(estimator, draw, config["seed"], run, config["horizons"])["scores"]
             scores["n_samples"] = getattr(generator, "n_samples", None) or scores["n_samples"]
             print(
                 f"{name} on run {run}", *(f"  {key} = {value!r}" for key, value in scores.items()), sep="\n"

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from .command import run_command
+from .command import command, run_command
 
 if TYPE_CHECKING:
     from reports.study import Job
@@ -27,6 +27,7 @@ def report(folder: Path, jobs: list["Job"]) -> int:
     return int(failed > 0 or sum(len(job.table) for job in jobs) < planned)
 
 
+@command()
 def main() -> int:
     parser = argparse.ArgumentParser("python -m bench.report", description=__doc__)
     parser.add_argument("folder", type=Path, metavar="DIR", help="the study's output folder")

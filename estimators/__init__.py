@@ -6,7 +6,7 @@ from typing import Any
 # Imported on first use: most of these load SciPy or numba, which a worker or `--help` may never need.
 _EXPORTS = {
     "ARX": "arx",
-    "DataWarning": "data.checks",
+    "DataWarning": "data.doubts",
     "Estimator": "base",
     "GLAR": "lar.glar",
     "Model": "models.model",

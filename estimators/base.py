@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any
 
+import numpy as np
+
 from .data.problem import Problem
 from .data.records import Data, Signal
 from .data.signals import Signals
@@ -51,6 +53,10 @@ class Estimator:
     def solve_empty(self, problem: Problem) -> Model:
         lags = problem.signals.choose_lags(self.lags, 1)
         return problem.empty_model(lags, method=type(self).__name__)
+
+    def draw_priors(self, rng: np.random.Generator) -> dict[str, np.ndarray]:
+        """Impulse responses from the method's priors, if a study's report is to show them."""
+        return {}
 
 
 def check_level(name: str, level: Any) -> None:

@@ -5,12 +5,14 @@ import dataclasses
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from contextvars import copy_context
 from typing import Any
 
 import numpy as np
 from joblib import effective_n_jobs
 
 from .base import Estimator, Run
+from .contract import bind
 from .data.problem import Problem, signal_mask
 from .data.records import Data, Signal
 from .data.signals import Signals
@@ -102,15 +104,11 @@ def _fit_plugins(
 
 def _fit_plugin(estimator: Any, data: Data, problem: Problem, settings: dict[str, list[int]]) -> Model:
     signals, name = problem.signals, type(estimator).__name__
-    model = estimator.fit(copy.deepcopy(data), problem.target, **settings)
-    if not isinstance(model, Model) or len(model.names) != len(signals):
-        raise ValueError(f"{name}.fit must return a Model of {len(signals)} signals, not {model!r}")
+    model = bind(
+        estimator.fit(copy.deepcopy(data), problem.target, **settings), len(signals), problem.target, name
+    )
     return dataclasses.replace(
-        model,
-        target=problem.target,
-        names=signals.names,
-        sample_time=signals.sample_time,
-        method=model.method or name,
+        model, names=signals.names, sample_time=signals.sample_time, method=model.method or name
     )
 
 
@@ -121,7 +119,9 @@ def _runner(threads: int, progress: bool) -> Run:
             if min(threads, len(items)) > 1:
                 pool = ThreadPoolExecutor(threads)
                 stack.callback(pool.shutdown, cancel_futures=True)
-                results = pool.map(function, items)
+                # A thread starts with neither the caller's context nor, under MKL, its BLAS limit.
+                context, limited = copy_context(), one_blas_thread()(function)
+                results = pool.map(lambda item: context.copy().run(limited, item), items)
             if progress:
                 from tqdm import tqdm
 

@@ -2,8 +2,10 @@
 
 import re
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-import pandas as pd
+if TYPE_CHECKING:
+    import pandas as pd
 
 _LATEX = str.maketrans(
     {
@@ -47,7 +49,7 @@ def spreadsheet_text(cell: object) -> object:
     return cell
 
 
-def write_csv(frame: pd.DataFrame, path: Path) -> None:
+def write_csv(frame: "pd.DataFrame", path: Path) -> None:
     """Write a table, without its index, in which no header or cell is a formula."""
     safe = frame.copy(deep=False)
     for column in frame.select_dtypes(exclude=["number", "bool"]):

@@ -1,10 +1,11 @@
-import sys
-from pathlib import Path
+from bench.command import run_command
 
-from bench.paths import search_last
+
+def main() -> int:
+    from . import command  # only now, when a user's own `generators.py` can no longer hide ours
+
+    return command.main()
+
 
 if __name__ == "__main__":
-    search_last(Path.cwd())
-    from bench.identify.command import main
-
-    sys.exit(main())
+    run_command(main)

@@ -1,17 +1,19 @@
 """The estimators that need no oracle, from the same files as the studies' keys."""
 
 import pkgutil
-from pathlib import Path
 from typing import Any
 
 import yaml
 
-FOLDER = Path(__file__).parents[2] / "conf" / "estimators"
+from bench.paths import CONF
+
+ORACLES = {"estimators.OraclePEM"}
+"""Asking each class would import them all, which `--help` cannot wait for. A test asks them."""
 
 
 def _entries() -> dict[str, dict[str, Any]]:
-    files = [yaml.safe_load(path.read_bytes()) for path in sorted(FOLDER.glob("*.yaml"))]
-    return {key: entry for file in files for key, entry in file.items() if "Oracle" not in entry["_target_"]}
+    files = [yaml.safe_load(path.read_bytes()) for path in sorted(CONF.glob("estimators/*.yaml"))]
+    return {key: entry for file in files for key, entry in file.items() if entry["_target_"] not in ORACLES}
 
 
 def estimator_keys() -> list[str]:

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from estimators.base import Estimator
 from estimators.contract import Truth, bind, is_oracle
-from estimators.data.sharing import Workspace
 from estimators.identify import identify_network
 from estimators.models.model import Model
 from estimators.models.network import Network
@@ -15,6 +15,7 @@ from generators.contract import as_list, checked_draw
 from generators.draw import Draw
 
 from .scores import score
+from .timing import timed
 
 EXAMPLE_TAPS = 250_000
 """Run 0's taps are kept for the report, unless there are more than this."""
@@ -27,20 +28,18 @@ def draw_run(generator: Any, seed: int, run: int) -> Draw:
     return checked_draw(generator.draw(rng), f"the generator {type(generator).__name__}")
 
 
-def run_task(
-    estimator: Any, draw: Draw, seed: int, run: int, horizons: int, workspace: Workspace
-) -> dict[str, Any]:
+def run_task(estimator: Any, draw: Draw, seed: int, run: int, horizons: int) -> dict[str, Any]:
     """The fields of the task's entry in the store."""
     _seed_globals(seed, run, stream=2)
-    with workspace.timed() as clock:
+    with timed() as watch:
         models = _fit(estimator, draw)
     modelled = [model for model in models if draw.target is not None or model.target not in draw.inputs]
     rows = sum(map(len, as_list(draw.fit)))
     entry: dict[str, Any] = {
-        "scores": {"n_samples": rows, "seconds": clock.seconds, **score(modelled, draw, horizons)}
+        "scores": {"n_samples": rows, "seconds": watch.seconds, **score(modelled, draw, horizons)}
     }
     if run == 0:
-        entry["example"] = _example(models, draw)
+        entry["example"] = _example(models, draw) | _priors(estimator, seed)
     return entry
 
 
@@ -64,9 +63,8 @@ def _fit(estimator: Any, draw: Draw) -> list[Model]:
         return [bind(fit_one(draw.target), signals, draw.target, name)]
     if is_oracle(estimator):
         models = [Model(np.zeros((signals, 2))) if t in draw.inputs else fit_one(t) for t in range(signals)]
-    else:
-        models = identify_network(copy.deepcopy(draw.fit), estimator, jobs=1, inputs=draw.inputs).models
-    return [bind(model, signals, target, name) for target, model in enumerate(models)]
+        return [bind(model, signals, target, name) for target, model in enumerate(models)]
+    return identify_network(copy.deepcopy(draw.fit), estimator, jobs=1, inputs=draw.inputs).models
 
 
 def _example(models: list[Model], draw: Draw) -> dict[str, list[Any]]:
@@ -80,3 +78,8 @@ def _example(models: list[Model], draw: Draw) -> dict[str, list[Any]]:
     if any(array is not None and np.size(array) > EXAMPLE_TAPS for array in arrays.values()):
         return {}
     return {name: np.asarray(array).tolist() for name, array in arrays.items() if array is not None}
+
+
+def _priors(estimator: Any, seed: int) -> dict[str, list[Any]]:
+    draws = estimator.draw_priors(np.random.default_rng(seed)) if isinstance(estimator, Estimator) else {}
+    return {f"prior/{name}": values.tolist() for name, values in draws.items()}

@@ -47,10 +47,12 @@ def _die_with_parent(lifeline: int) -> None:
 
 def _run(batch: Batch, snapshot: Snapshot) -> Iterator[Outcome | None]:
     """None once the imports are done, which the time limit leaves out; then each task's outcome."""
+    from bench.allocator import keep_freed_memory
     from estimators.data.sharing import share
 
     from .task import draw_run, run_task
 
+    keep_freed_memory()
     for pickled in (batch.generator, *(task.estimator for task in batch.tasks)):
         with suppress(Exception):  # it fails again below, as its own task
             pickle.loads(pickled)
@@ -61,12 +63,12 @@ def _run(batch: Batch, snapshot: Snapshot) -> Iterator[Outcome | None]:
         failure = {"error": _describe(error)}
         yield from (Outcome.of(batch, task, failure, []) for task in batch.tasks)
         return
-    with share() as workspace:
+    with share():
         for task in batch.tasks:
             with warnings.catch_warnings(record=True) as caught:
                 try:
                     estimator = pickle.loads(task.estimator)
-                    fields = run_task(estimator, draw, batch.seed, batch.run, batch.horizons, workspace)
+                    fields = run_task(estimator, draw, batch.seed, batch.run, batch.horizons)
                 except BaseException as error:
                     fields = {"error": _describe(error)}
             if "scores" in fields and not task.built_in:

@@ -11,8 +11,6 @@ from .store import Store, Stored
 if TYPE_CHECKING:
     from reports.study import Job
 
-SPLINE_ESTIMATORS = {"estimators.SSEH", "estimators.SuboptimalSSEH", "estimators.SSGLAR"}
-
 
 class Series(NamedTuple):
     estimator: str
@@ -47,13 +45,13 @@ def collect(outline: Outline, stored: dict[str, Stored]) -> "Job":
     table = pd.concat(tables, ignore_index=True).sort_values("run", kind="stable", ignore_index=True)
     # A failed task has no data to tell its size by, so it takes that of the others.
     table["n_samples"] = table["n_samples"].fillna(table["n_samples"].max()).fillna(0).astype(int)
-    arrays = _priors(config)
+    arrays = {}
     for series in outline.series:
         result = stored[series.key]
         for name, values in result.example.items():
             size = series.n_samples or int(result.scores["n_samples"][0])
             owner = "" if name.startswith("true/") else f"{series.estimator}/{size}/"
-            arrays[f"example/{owner}{name}"] = np.array(values)
+            arrays[name if name.startswith("prior/") else f"example/{owner}{name}"] = np.array(values)
     planned = config["runs"] * len(outline.series)
     unknowns = prod(config["unknowns"]) if config["unknowns"] else None
     return Job(config["name"], config, outline.swept, table, arrays, planned, outline.versions, unknowns)
@@ -74,12 +72,3 @@ def _columns(series: Series, stored: Stored, config: dict[str, Any]) -> dict[str
         **{name: values[runs] for name, values in stored.scores.items()},
     }
     return columns | ({"n_samples": series.n_samples} if series.n_samples else {})
-
-
-def _priors(config: dict[str, Any]) -> dict[str, np.ndarray]:
-    if not any(settings["_target_"] in SPLINE_ESTIMATORS for settings in config["estimators"].values()):
-        return {}
-    from estimators.numerics.kernels import prior_draws
-
-    draws = prior_draws(np.random.default_rng(config["seed"]))
-    return {f"prior/{name}": values for name, values in draws.items()}

@@ -1,10 +1,11 @@
-"""Refusals and warnings about data that no estimator can do justice to."""
+"""Refusals and doubts about data that no estimator can do justice to."""
 
-import warnings
 from functools import cache
 
 import numpy as np
 import psutil
+
+from .doubts import raise_doubt
 
 COPY_CORRELATION = 0.9999
 EXCITATION_WINDOW = 9
@@ -12,20 +13,12 @@ GRAM_COPIES = 6
 """A fit holds a few arrays the size of the Gram matrix at once."""
 
 
-class DataWarning(UserWarning):
-    """The data can be fitted, but part of the answer should not be trusted."""
-
-
-def warn(message: str) -> None:
-    warnings.warn(message, DataWarning, stacklevel=2)
-
-
 def check_orientation(rows: int, signals: int) -> None:
     message = f"the data have {rows} rows and {signals} signals; rows must be time, so is a transpose needed?"
     if signals > 5 * rows:
         raise ValueError(message)
     if signals > rows:
-        warn(message)
+        raise_doubt("orientation", message)
 
 
 @cache
@@ -44,18 +37,24 @@ def check_memory(signals: int, lags: int) -> None:
         )
 
 
-def warn_of_copies(values: np.ndarray, names: tuple[str, ...]) -> None:
-    products = values.T @ values
+def find_copies(products: np.ndarray, correlation: float = COPY_CORRELATION) -> np.ndarray:
+    """[i, j]: whether signal j repeats an earlier signal i up to scale, from their products at lag 0."""
     norms = np.sqrt(products.diagonal())
-    copies = np.triu(np.abs(products) > COPY_CORRELATION * np.outer(norms, norms), 1)
+    return np.triu(np.abs(products) > correlation * np.outer(norms, norms), 1)
+
+
+def doubt_copies(values: np.ndarray, names: tuple[str, ...]) -> None:
+    copies = find_copies(values.T @ values)
     for copy in np.flatnonzero(copies.any(axis=0)):
-        warn(
-            f"{names[copies[:, copy].argmax()]} and {names[copy]} cannot be told apart: one is a copy of the "
-            "other up to scale, so a link from either may belong to the other"
+        first, second = names[copies[:, copy].argmax()], names[copy]
+        text = (
+            f"{first} and {second} cannot be told apart: one is a copy of the other up to scale, so a link "
+            "from either may belong to the other"
         )
+        raise_doubt("copies", text, first, second)
 
 
-def warn_of_weak_excitation(values: np.ndarray, age: np.ndarray, names: tuple[str, ...]) -> None:
+def doubt_weak_excitation(values: np.ndarray, age: np.ndarray, names: tuple[str, ...]) -> None:
     """A sum of n sinusoids has lagged copies of rank 2n + 1, however many lags are taken."""
     rows = np.flatnonzero(age >= EXCITATION_WINDOW - 1)
     if len(rows) < 3 * EXCITATION_WINDOW:
@@ -64,10 +63,11 @@ def warn_of_weak_excitation(values: np.ndarray, age: np.ndarray, names: tuple[st
     probe = rows[:: len(rows) // (3 * EXCITATION_WINDOW)]
     for column in np.flatnonzero(_rank_deficient(values, probe)):
         if values[:, column].any() and _rank_deficient(values[:, [column]], rows)[0]:
-            warn(
+            text = (
                 f"{names[column]} excites too little: it holds only a few frequencies, so the shape and dead "
                 "time of its links cannot be found"
             )
+            raise_doubt("weak_excitation", text, names[column])
 
 
 def _rank_deficient(values: np.ndarray, rows: np.ndarray) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""Gram matrices of lagged signals, without forming the lagged columns."""
+"""Sums and Gram matrices of lagged signals, without forming the lagged columns."""
 
 import numpy as np
 
@@ -21,8 +21,7 @@ def lagged_gram(values: np.ndarray, rows: np.ndarray, lags: int) -> np.ndarray:
     gram[:, 1:, :, 0] = first_blocks[1:].transpose(2, 0, 1)
     if lags == 0:
         return gram
-    breaks = np.flatnonzero(np.diff(rows) > 1)
-    before_starts, ends = rows[np.r_[0, breaks + 1]] - 1, rows[np.r_[breaks, -1]]
+    before_starts, ends = _runs(rows)
     step = max(256, CHUNK_VALUES // (signals * lags))
     for start in range(0, len(ends), step):
         gained = windows(values, before_starts[start : start + step], lags)
@@ -34,6 +33,15 @@ def lagged_gram(values: np.ndarray, rows: np.ndarray, lags: int) -> np.ndarray:
     return gram
 
 
+def lagged_sums(values: np.ndarray, rows: np.ndarray, lags: int) -> np.ndarray:
+    """S[i, k] = sum over t in `rows` of values[t - k, i]. As above, each lag changes only the runs' ends."""
+    chosen = np.zeros(len(values))
+    chosen[rows] = 1.0
+    before_starts, ends = _runs(rows)
+    changes = [(values[before_starts - lag] - values[ends - lag]).sum(axis=0) for lag in range(lags)]
+    return np.cumsum([chosen @ values, *changes], axis=0).T.copy()
+
+
 def windows(values: np.ndarray, rows: np.ndarray, width: int) -> np.ndarray:
     """One line for each t in `rows`: every signal in turn at t, t - 1, ..., t - width + 1."""
     return (
@@ -41,6 +49,12 @@ def windows(values: np.ndarray, rows: np.ndarray, width: int) -> np.ndarray:
         .transpose(0, 2, 1)
         .reshape(len(rows), values.shape[1] * width)
     )
+
+
+def _runs(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each run of consecutive rows, the row before its first, and its last."""
+    breaks = np.flatnonzero(np.diff(rows) > 1)
+    return np.append(rows[:1], rows[breaks + 1]) - 1, np.append(rows[breaks], rows[-1:])
 
 
 def _products_with_present(values: np.ndarray, rows: np.ndarray, lags: int) -> np.ndarray:

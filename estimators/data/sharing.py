@@ -1,12 +1,10 @@
-"""Work that several fits have in common is done once, and its time is charged to each of them."""
+"""Work that several fits have in common is done once."""
 
 import hashlib
 import threading
-import time
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 import numpy as np
@@ -14,76 +12,42 @@ import numpy as np
 T = TypeVar("T")
 
 
-@dataclass(eq=False)
-class Stopwatch:
-    """Times a block as if it had done all the shared work that it used."""
+class Work:
+    """One piece of shared work, done by the first thread that asks for it."""
 
-    elapsed: float = 0.0
-    used: set["_Entry"] = field(default_factory=set)
-    computed: set["_Entry"] = field(default_factory=set)
+    def __init__(self) -> None:
+        self._lock, self._results = threading.Lock(), list[Any]()
 
-    @property
-    def seconds(self) -> float:
-        return self.elapsed + sum(entry.own_seconds for entry in self.used - self.computed)
-
-
-@dataclass(eq=False)
-class _Entry:
-    value: Any
-    own_seconds: float
-    needs: set["_Entry"]
+    def result(self, compute: Callable[[], T]) -> T:
+        with self._lock:
+            if not self._results:
+                self._results.append(compute())
+        return self._results[0]
 
 
-_clock: ContextVar[Stopwatch | None] = ContextVar("clock", default=None)
-_workspace: ContextVar["Workspace | None"] = ContextVar("workspace", default=None)
-
-
-@contextmanager
-def _timed() -> Iterator[Stopwatch]:
-    clock, start = Stopwatch(), time.perf_counter()
-    token = _clock.set(clock)
-    try:
-        yield clock
-    finally:
-        clock.elapsed = time.perf_counter() - start
-        _clock.reset(token)
-        if outer := _clock.get():
-            outer.used |= clock.used
-            outer.computed |= clock.computed
+ask: ContextVar[Callable[[Work, Callable[[], Any]], Any]] = ContextVar("ask", default=Work.result)
+"""How shared work is asked for. A caller that accounts for it sets a wrapper of `Work.result`."""
 
 
 class Memo:
     """A thread-safe cache. Values are handed out as they are, so callers must not change them."""
 
     def __init__(self) -> None:
-        self._entries: dict[Hashable, _Entry] = {}
-        self._locks: dict[Hashable, threading.Lock] = {}
+        self._work: dict[Hashable, Work] = {}
 
     def get(self, key: Hashable, compute: Callable[[], T]) -> T:
-        with self._locks.setdefault(key, threading.Lock()):
-            if new := key not in self._entries:
-                with _timed() as inner:
-                    value = compute()
-                own_seconds = inner.elapsed - sum(entry.own_seconds for entry in inner.computed)
-                self._entries[key] = _Entry(value, own_seconds, inner.used)
-        entry = self._entries[key]
-        if clock := _clock.get():
-            clock.used |= entry.needs | {entry}
-            if new:
-                clock.computed.add(entry)
-        return entry.value
+        return ask.get()(self._work.setdefault(key, Work()), compute)
 
 
-class Workspace(Memo):
-    timed = staticmethod(_timed)
+_workspace: ContextVar[Memo | None] = ContextVar("workspace", default=None)
 
 
 @contextmanager
-def share() -> Iterator[Workspace]:
+def share() -> Iterator[None]:
     """Within this block, fits on equal data share their Gram matrices and partial results."""
-    token = _workspace.set(workspace := Workspace())
+    token = _workspace.set(Memo())
     try:
-        yield workspace
+        yield
     finally:
         _workspace.reset(token)
 

@@ -6,7 +6,8 @@ from typing import Literal, TypeVar
 import numpy as np
 
 from . import checks
-from .gram import lagged_gram
+from .doubts import raise_doubt
+from .gram import lagged_gram, lagged_sums
 from .records import Data, Record, Signal, column_of, default_names, read_records
 from .sharing import Memo, once_per_content
 
@@ -41,7 +42,7 @@ class Signals:
         self.values = values if complete.all() else values[complete]
         self.values.flags.writeable = False
         self._memo = Memo()
-        self._warn(values, records)
+        self._raise_doubts(values, records)
 
     @classmethod
     def of(cls, data: Data) -> "Signals":
@@ -87,12 +88,7 @@ class Signals:
 
     def sums(self, lags: int) -> np.ndarray:
         """[signal, lag] sums of the lagged signals over `rows(lags)`."""
-
-        def compute() -> np.ndarray:
-            whole = (self.age >= lags).astype(float)
-            return np.column_stack([whole[k:] @ self.values[: len(whole) - k] for k in range(lags + 1)])
-
-        return self.shared(("sums", lags), compute)
+        return self.shared(("sums", lags), lambda: lagged_sums(self.values, self.rows(lags), lags))
 
     def choose_lags(self, requested: int | None, default: int) -> int:
         """The requested memory, or the longest up to `default` that keeps three quarters of the rows."""
@@ -112,21 +108,23 @@ class Signals:
         checks.check_memory(len(self), lags)
         return lags
 
-    def _warn(self, values: np.ndarray, records: list[Record]) -> None:
+    def _raise_doubts(self, values: np.ndarray, records: list[Record]) -> None:
         for column in np.flatnonzero(self.constant):
-            checks.warn(f"{self.names[column]} is constant or empty, so it gets no links")
+            name = self.names[column]
+            raise_doubt("constant", f"{name} is constant or empty, so it gets no links", name)
         if missing := len(values) - len(self.values):
             counts = np.isnan(values).sum(axis=0)
             worst = [f"{self.names[c]} ({counts[c]})" for c in np.argsort(-counts)[:5] if counts[c]]
-            checks.warn(
+            text = (
                 f"{missing} of {len(values)} rows are left out for missing values in {', '.join(worst)}; "
                 "no lag window crosses a gap"
             )
+            raise_doubt("missing", text, *(self.names[column] for column in np.flatnonzero(counts)))
         if jumps := sum(len(record.jumps) for record in records if record.jumps is not None):
-            checks.warn(f"the time index has {jumps} gaps; no lag window crosses a gap")
+            raise_doubt("gaps", f"the time index has {jumps} gaps; no lag window crosses a gap")
         checks.check_memory(len(self), 1)
-        checks.warn_of_copies(self.values, self.names)
-        checks.warn_of_weak_excitation(self.values, self.age, self.names)
+        checks.doubt_copies(self.values, self.names)
+        checks.doubt_weak_excitation(self.values, self.age, self.names)
 
 
 def _standardise(values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -1,14 +1,13 @@
 """Fit a network, and gather the evidence for and against it."""
 
 import dataclasses
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from numbers import Integral
 from typing import Any
 
-from estimators.data.checks import DataWarning
+from estimators.data.doubts import Doubt, collecting_doubts
 from estimators.data.records import Data
 from estimators.data.sharing import share
 from estimators.data.signals import Signals
@@ -28,8 +27,13 @@ class Assessment:
     held_out: HeldOut | None
     """Scores of a second fit, on rows that it never saw."""
     residuals: Residuals | None
-    doubts: list[str]
-    """Reasons not to trust the graph, in plain words."""
+    findings: list[Doubt]
+    """Reasons not to trust the graph, each with its kind and its signals."""
+
+    @cached_property
+    def doubts(self) -> list[str]:
+        """The findings in plain words."""
+        return [doubt.text for doubt in self.findings]
 
     def summary(self) -> str:
         parts = [self.network.summary()]
@@ -67,7 +71,7 @@ def assess(
         scores = hold_out(signals, fit, [model.target for model in models], sorted({1, *horizons}), held_out)
     except ValueError as error:
         scores = None
-        doubts.append(f"no held-out part could check the model: without it, {error}")
+        doubts.append(Doubt("unchecked", f"no held-out part could check the model: without it, {error}"))
     residuals = examine_residuals(signals, models)
     return Assessment(network, scores, residuals, find_doubts(doubts, signals, models, residuals, scores))
 
@@ -77,12 +81,8 @@ def _reusable(choice: Any) -> Any:
     return list(choice) if hasattr(choice, "__next__") else choice
 
 
-def _fit_all_rows(fit: Any, data: Data) -> tuple[Network, Signals, list[str]]:
-    with warnings.catch_warnings(record=True) as caught, share():
-        warnings.simplefilter("always", DataWarning)
+def _fit_all_rows(fit: Any, data: Data) -> tuple[Network, Signals, list[Doubt]]:
+    with collecting_doubts() as doubts, share():
         signals, network = Signals.of(data), fit(data)
-    for other in (warning for warning in caught if warning.category is not DataWarning):
-        warnings.warn_explicit(other.message, other.category, other.filename, other.lineno)
     models = [with_strengths(model, signals) for model in network.models]
-    doubts = dict.fromkeys(str(warning.message) for warning in caught if warning.category is DataWarning)
-    return dataclasses.replace(network, models=models), signals, list(doubts)
+    return dataclasses.replace(network, models=models), signals, doubts

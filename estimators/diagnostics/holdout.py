@@ -1,6 +1,5 @@
 """Fit again without the last rows, and score predictions of those."""
 
-import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -8,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from estimators.data.checks import DataWarning
+from estimators.data.doubts import collecting_doubts
 from estimators.data.records import Data
 from estimators.data.signals import Signals
 from estimators.models.model import Model
@@ -64,8 +63,7 @@ def hold_out(
 ) -> HeldOut:
     total = len(signals.values)
     split = int(total * (1 - share))
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", DataWarning)  # the fit to all rows has given them
+    with collecting_doubts():  # and dropping them: the fit to all rows has raised them
         network = fit(_first_rows(signals, split))
     start = max(0, split - max(model.lags for model in network.models) - max(horizons))
     tail = _Tail(signals.values[start:] * signals.scales + signals.means, signals.age[start:], split - start)

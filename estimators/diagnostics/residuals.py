@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc, ndtr
 
-from estimators.data.gram import lagged_gram
 from estimators.data.signals import Signals
+from estimators.data.whitening import whitened
 from estimators.models.model import Model
 
 MAX_ROWS = 100_000
@@ -81,7 +81,7 @@ def _remainders(
         if column in by_target:
             errors[:, column] = prediction_errors(_scaled(by_target[column], signals), values, [1])[0, rows]
         else:
-            errors[:, column] = _whitened(values[:, column], rows, order)
+            errors[:, column] = whitened(values[:, [column]], rows, order)[rows, 0]
     return errors
 
 
@@ -89,12 +89,6 @@ def _scaled(model: Model, signals: Signals) -> Model:
     taps = model.impulse_responses * (signals.scales / signals.scales[model.target])[:, None]
     means = (model.means - signals.means) / signals.scales
     return dataclasses.replace(model, impulse_responses=taps, means=means)
-
-
-def _whitened(signal: np.ndarray, rows: np.ndarray, order: int) -> np.ndarray:
-    gram = lagged_gram(signal[:, None], rows, order)[0, :, 0]
-    taps = np.linalg.lstsq(gram[1:, 1:], gram[1:, 0])[0]
-    return np.convolve(signal, np.r_[1.0, -taps])[rows]
 
 
 def _lagged_correlations(

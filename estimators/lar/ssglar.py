@@ -10,7 +10,7 @@ import numpy as np
 
 from estimators.data.problem import Problem, Regression
 from estimators.models.model import Model
-from estimators.numerics.kernels import stable_spline
+from estimators.numerics.kernels import prior_draws, stable_spline
 from estimators.screening import Screened
 
 from .group_lar import Path
@@ -26,6 +26,9 @@ WHILE_SEARCHING, AT_THE_END = 0.5, 1e-3
 @dataclass(frozen=True)
 class SSGLAR(Screened):
     """The decay beta, the ridge gamma and the number of links are chosen on the last third of the data."""
+
+    def draw_priors(self, rng: np.random.Generator) -> dict[str, np.ndarray]:
+        return prior_draws(rng)
 
     def solve_as_published(self, problem: Problem, lags: int) -> Model:
         index, links = least(_validation_errors(problem, lags))

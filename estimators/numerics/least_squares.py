@@ -3,17 +3,23 @@
 import numpy as np
 from scipy.linalg.lapack import dpotrf, dtrtri
 
-RIDGES = (1e-12, 1e-9, 1e-6, 1e-3, 1.0)
+LEAST_RIDGE = 1e-12
+JITTERS = (0.0, 1e-11, 1e-9, 1e-7, 1e-5, 1e-3, 1e-1, 10.0)
+"""Shares of the largest diagonal entry, tried in turn."""
 EXACT = 1e-10
 """A mean squared error under this share of the target's variance is lost in the ridge: an exact fit."""
 
 
-def ridge_cholesky(gram: np.ndarray) -> np.ndarray:
-    """Lower L with LL' = gram + a ridge, the least that rounding allows. Reads the upper triangle only."""
-    scale = max(float(gram.trace()) / len(gram), 1.0)
-    for ridge in RIDGES:
-        raised = gram.copy()
-        raised.reshape(-1)[:: len(gram) + 1] += ridge * scale
+def ridge_cholesky(gram: np.ndarray, ridge: np.ndarray | float | None = None) -> np.ndarray:
+    """Lower L with LL' = gram + diag(ridge) + the least jitter that rounding allows.
+
+    The default ridge is just above rounding error. Only the upper triangle is read.
+    """
+    if ridge is None:
+        ridge = LEAST_RIDGE * max(float(gram.trace()) / len(gram), 1.0)
+    for share in JITTERS:
+        raised, jitter = gram.copy(), share and share * max(np.abs(gram.diagonal()).max(), 1.0)
+        raised.reshape(-1)[:: len(gram) + 1] += ridge + jitter
         factor, failed = dpotrf(raised.T, lower=True, overwrite_a=True)
         if not failed:
             return factor

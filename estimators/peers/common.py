@@ -9,6 +9,7 @@ import numpy as np
 
 from estimators.arx import ARX, live_taps
 from estimators.base import Estimator, Run, check_level
+from estimators.data.checks import find_copies
 from estimators.data.gram import windows
 from estimators.data.problem import Problem
 from estimators.models.model import Model
@@ -74,7 +75,7 @@ def regressors(problem: Problem, lags: int) -> tuple[np.ndarray, np.ndarray]:
 def distinct_sources(problem: Problem) -> np.ndarray:
     """Of two copies neither would be needed given the other, so the first stands for both."""
     products = problem.signals.gram(0)[:, 0, :, 0][np.ix_(problem.sources, problem.sources)]
-    return ~np.triu(np.abs(products) > (1 - DEPENDENT) * products.diagonal(), 1).any(axis=0)
+    return find_copies(products, 1 - DEPENDENT).sum(axis=0) == 0
 
 
 def surprise(p_values: np.ndarray) -> np.ndarray:

@@ -6,6 +6,7 @@ import numpy as np
 from numba import njit
 
 from estimators.numerics.compiled import compiled
+from estimators.numerics.polynomials import is_stable
 
 BLOCK = 2048
 """Rows handled at a time, to stay in cache."""
@@ -49,19 +50,7 @@ def predict(
     return rss
 
 
-@outer
-def step_down(noise: np.ndarray) -> bool:
-    """Whether 1 + noise[0] / z + noise[1] / z^2 + ... is stable (Schur-Cohn). Overwrites `noise`."""
-    for order in range(len(noise) - 1, -1, -1):
-        reflection = noise[order]
-        rest = 1.0 - reflection * reflection
-        if not rest > 0.0:
-            return False
-        for k in range((order + 1) >> 1):
-            low, high = noise[k] / rest, noise[order - 1 - k] / rest
-            noise[k] = low - reflection * high
-            noise[order - 1 - k] = high - reflection * low
-    return True
+step_down = outer(is_stable)
 
 
 @inner

@@ -53,12 +53,5 @@ def default_lags(signals: Signals) -> int:
 
 
 def _moments(signals: Signals, lags: int) -> Moments:
-    rows = signals.rows(lags)
-    breaks = np.flatnonzero(np.diff(rows) > 1)
-    # One more lag moves each run of rows back by one, which changes its sum only at the two ends.
-    starts, ends, values = rows[np.append(0, breaks + 1)], rows[np.append(breaks, -1)], signals.values
-    changes = [(values[starts - 1 - lag] - values[ends - lag]).sum(axis=0) for lag in range(lags)]
-    sums = np.cumsum([(signals.age >= lags) @ values, *changes], axis=0).T.copy()
-    return Moments(
-        signals.gram(lags), sums, len(rows), signals.means, signals.scales, signals.names, signals.sample_time
-    )
+    gram, sums, rows = signals.gram(lags), signals.sums(lags), len(signals.rows(lags))
+    return Moments(gram, sums, rows, signals.means, signals.scales, signals.names, signals.sample_time)

@@ -6,8 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg.lapack import dpotrs, dtrtrs
 
+from estimators.numerics.least_squares import ridge_cholesky
+
 from .kernel import toeplitz, unseen_taps
-from .posterior import Posterior, cholesky
+from .posterior import Posterior
 from .search import Verdict
 
 MODELS, DRAW_PAIRS = 12, 10
@@ -68,7 +70,7 @@ def _conditional(
     pushed = whitening @ posterior.full_gram
     between = pushed[:, posterior.columns]
     gram = np.block([[_with_shared_shapes(posterior), between.T], [between, pushed @ whitening.T]])
-    factor = cholesky(gram, np.append(1e30 * ~wanted[posterior.owner], np.ones(len(whitening))))
+    factor = ridge_cholesky(gram, np.append(1e30 * ~wanted[posterior.owner], np.ones(len(whitening))))
     mean = dpotrs(factor, np.append(posterior.cross, whitening @ posterior.full_cross), lower=1)[0]
 
     errors = dtrtrs(factor, rng.standard_normal((len(mean), DRAW_PAIRS)), lower=1, trans=1)[0].T

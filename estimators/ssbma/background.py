@@ -9,7 +9,9 @@ from dataclasses import replace
 import numpy as np
 from scipy.linalg import solve_triangular
 
-from .posterior import Posterior, cholesky
+from estimators.numerics.least_squares import ridge_cholesky
+
+from .posterior import Posterior
 from .products import Products
 
 FEWEST_SOURCES = 9
@@ -46,7 +48,7 @@ class Background:
         gains = 1 + VARIANCES[:, None] * np.maximum(values, 0.0)
         left = residual - VARIANCES * ((cross @ vectors) ** 2 / gains).sum(axis=1)
         costs = products.rows * np.log(np.maximum(left, 1e-13 * residual)) + np.log(gains).sum(axis=1)
-        factor = cholesky(
+        factor = ridge_cholesky(
             self.gram, np.full(len(gram), 1 / VARIANCES[costs.argmin()] / (MARGIN if fitted else 1))
         )
         explained = solve_triangular(factor, self.rows.reshape(len(gram), -1), lower=True)

@@ -4,10 +4,11 @@ import numpy as np
 from scipy.linalg.blas import dtrsm
 from scipy.special import ndtri
 
+from estimators.numerics.least_squares import ridge_cholesky
+
 from . import prior
 from .candidates import Candidates
 from .kernel import Links, unseen_taps
-from .posterior import cholesky
 from .prior import DECAYS, LEADS, SIZES
 from .products import FilteredProducts
 from .scan import SIZE_STEP, Scan, log_factors
@@ -33,7 +34,7 @@ class Cavity:
         if links:
             chosen = np.concatenate(columns)
             inner = np.concatenate([rows.reshape(len(rows), -1).take(chosen, axis=1) for rows in self._rows])
-            self._factor = cholesky(inner, np.concatenate(precisions))
+            self._factor = ridge_cholesky(inner, np.concatenate(precisions))
             self._fitted = self._whiten(data.cross.ravel()[chosen, None])[:, 0]
             self.residual = max(self.residual - self._fitted @ self._fitted, 1e-13 * self.residual)
 
@@ -109,7 +110,7 @@ class Cavity:
         variances = link.variances(self.data.information[source])
         window = slice(link.onset, link.onset + len(variances))
         gram, cross = self.conditional(source)
-        inverse = np.linalg.inv(cholesky(gram[window, window], 1 / variances))
+        inverse = np.linalg.inv(ridge_cholesky(gram[window, window], 1 / variances))
         root = self.data.shaping[:, window] @ inverse.T
         mean = root @ (inverse @ cross[window])
         rows = self.data.products.rows

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from estimators.numerics.polynomials import all_pole
+from estimators.numerics.polynomials import all_pole, is_stable
 
 POLES, ZEROS = 4, 3
 LARGEST_ROOT = 0.995
@@ -75,14 +75,11 @@ def shaping_moves(coefficients: np.ndarray, width: int) -> np.ndarray:
 
 
 def is_minimum_phase(coefficients: np.ndarray) -> bool:
-    """The Schur-Cohn test that the roots of C and of N lie within LARGEST_ROOT."""
-    for polynomial in (coefficients[:POLES], coefficients[POLES:]):
-        rest = [value / LARGEST_ROOT**lag for lag, value in enumerate(polynomial.tolist(), 1)]
-        while rest:
-            if abs(last := rest.pop()) >= 1:
-                return False
-            rest = [(a - last * b) / (1 - last**2) for a, b in zip(rest, rest[::-1], strict=True)]
-    return True
+    """Whether the roots of C and of N lie within LARGEST_ROOT."""
+    return all(
+        is_stable([value / LARGEST_ROOT**lag for lag, value in enumerate(polynomial.tolist(), 1)])
+        for polynomial in (coefficients[:POLES], coefficients[POLES:])
+    )
 
 
 def filtered(blocks: np.ndarray, shaping: np.ndarray) -> np.ndarray:

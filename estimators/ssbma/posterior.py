@@ -3,7 +3,9 @@
 from functools import cached_property
 
 import numpy as np
-from scipy.linalg.lapack import dpotrf, dpotrs, dtrtri
+from scipy.linalg.lapack import dpotrs, dtrtri
+
+from estimators.numerics.least_squares import ridge_cholesky
 
 from .kernel import POLES, ZEROS, Link, Links, filtered, is_minimum_phase, shaping_matrix, shaping_moves
 from .prior import joint_prior
@@ -12,19 +14,6 @@ from .products import JITTER, Products
 FILTER = POLES + ZEROS
 LOWEST, HIGHEST = np.array([[-25.0], [-5.0], [-8.0]]), np.array([[28.0], [2.5], [12.0]])
 """Bounds on a link's size, decay and lead that keep the arithmetic finite."""
-
-
-def cholesky(gram: np.ndarray, precisions: np.ndarray) -> np.ndarray:
-    """The lower factor of gram + diag(precisions), with more jitter for as long as rounding needs it."""
-    jitter = 0.0
-    while jitter < 1:
-        matrix = gram.copy()
-        matrix.flat[:: len(gram) + 1] += precisions + jitter * np.abs(gram.diagonal()).max()
-        factor, failed = dpotrf(matrix.T, lower=1, overwrite_a=1)
-        if not failed:
-            return factor
-        jitter = max(100 * jitter, JITTER)
-    raise np.linalg.LinAlgError("the Gram matrix is not finite")
 
 
 class Selection:
@@ -63,7 +52,7 @@ class Posterior:
         self.columns = self.owner * width + np.array(onsets)[self.owner] + self.age
         self.rows = self.full_gram[self.columns]
         self.gram, self.cross = self.rows.take(self.columns, axis=1), self.full_cross[self.columns]
-        self._factor = cholesky(self.gram, 1 / self.variances)
+        self._factor = ridge_cholesky(self.gram, 1 / self.variances)
         self.mean = dpotrs(self._factor, self.cross, lower=1)[0]
         self.residual = max(products.energy - self.mean @ self.cross, JITTER * products.rows)
         self.noise_variance = self.residual / products.rows

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from estimators.data.signals import Signals
+from estimators.data.whitening import whitened
 from estimators.numerics.least_squares import EXACT
 
 BLOCKS, BLOCK_ROWS = 8, 2000
@@ -63,11 +64,8 @@ class Probe:
     def _whitened(self, lags: int) -> np.ndarray:
         """(signals, rows) errors of each signal's own autoregression, with unit variance."""
         rows = np.flatnonzero(self.age >= lags)
-        windows = self.values[rows[:, None] - np.arange(lags + 1)].transpose(2, 0, 1)
-        gram = windows.swapaxes(1, 2) @ windows + 1e-9 * len(self.age) * np.eye(lags + 1)
-        inverse = np.linalg.inv(gram)
         white = np.zeros(self.values.shape[::-1])
-        white[:, rows] = _unit((windows @ (inverse[:, :, :1] / inverse[:, :1, :1]))[:, :, 0])
+        white[:, rows] = _unit(whitened(self.values, rows, lags)[rows].T)
         return white
 
     def leftover(self, target: int, responses: dict[int, np.ndarray], lags: int) -> Leftover:

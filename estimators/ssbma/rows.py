@@ -4,6 +4,7 @@ import numpy as np
 
 from estimators.data.gram import windows
 from estimators.data.signals import Signals
+from estimators.data.whitening import whitened
 
 from .posterior import Posterior
 from .products import JITTER, Products
@@ -23,9 +24,7 @@ def first_rows(signals: Signals, target: int, lags: int, clip: bool = False) -> 
     """The rows with a whole window. Until there is a model, outliers are those of the target's own past."""
     if not clip:
         return _centred(signals, target, lags, (np.zeros((0, len(signals), lags + 1)), np.zeros(0)))
-    own = signals.gram(lags)[target, :, target][: AUTOREGRESSION_ORDER + 1, : AUTOREGRESSION_ORDER + 1]
-    inverse = np.linalg.inv(own + JITTER * len(signals.age) * np.eye(len(own)))
-    errors = errors_of(signals.values, target, {target: np.append(0.0, -inverse[0, 1:] / inverse[0, 0])})
+    errors = whitened(signals.values[:, [target]], signals.rows(lags), min(AUTOREGRESSION_ORDER, lags))[:, 0]
     return _centred(signals, target, lags, _outliers(signals, lags, errors))
 
 

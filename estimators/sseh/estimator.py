@@ -14,6 +14,7 @@ import numpy as np
 from estimators.data.noise import identity, noise_variance
 from estimators.data.problem import Problem
 from estimators.models.model import Model
+from estimators.numerics.kernels import prior_draws
 from estimators.numerics.optimiser import minimise
 from estimators.screening import Screened
 
@@ -90,6 +91,9 @@ class SuboptimalSSEH(Screened):
         super().__post_init__()
         if self.start not in STARTS:
             raise ValueError(f"start must be one of {', '.join(STARTS)}, not {self.start!r}")
+
+    def draw_priors(self, rng: np.random.Generator) -> dict[str, np.ndarray]:
+        return prior_draws(rng)
 
     def solve_as_published(self, problem: Problem, lags: int) -> Model:
         variance = noise_variance(problem, lags)

@@ -1,5 +1,3 @@
-import time
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -11,7 +9,6 @@ from scipy.signal import lfilter
 from estimators import DataWarning, Model
 from estimators.data import gram
 from estimators.data.problem import Problem
-from estimators.data.sharing import share
 from estimators.data.signals import Signals
 from estimators.numerics import polynomials
 
@@ -122,28 +119,3 @@ def test_a_problem_too_large_for_memory_says_what_would_fit():
     signals = Signals(np.random.default_rng(0).normal(size=(6000, 100)))
     with pytest.raises(ValueError, match=r"GB.*would fit"):
         signals.choose_lags(5000, 40)
-
-
-def test_shared_work_is_done_once_and_charged_to_each_user(monkeypatch):
-    now = [0.0]
-    monkeypatch.setattr(time, "perf_counter", lambda: now[0])
-    data = np.random.default_rng(0).normal(size=(50, 2))
-
-    def spend(seconds):
-        now[0] += seconds
-
-    def fit(deep):
-        signals = Signals.of(data.copy())
-        spend(1)
-        if deep:
-            signals.shared("outer", lambda: (signals.shared("inner", lambda: spend(10)), spend(100)))
-        signals.shared("inner", lambda: spend(10))
-
-    charged = []
-    with share() as work:
-        for deep in (True, False, True):
-            with work.timed() as clock:
-                fit(deep)
-            charged.append(clock.seconds)
-    assert charged == [111, 11, 111]
-    assert now[0] == 113

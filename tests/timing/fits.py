@@ -5,6 +5,7 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
+from bench.allocator import keep_freed_memory
 from bench.config.components import build
 from bench.config.compose import compose_jobs, config_loader
 from bench.run.plan import ESTIMATOR_METHODS, GENERATOR_METHODS
@@ -70,15 +71,14 @@ def network(seed: int, key: str, runs: int, overrides: Sequence[str] = ()) -> Ti
 
 def _main_job(studies: list[tuple[Any, list[Any]]], seed: int, runs: int) -> list[Scores]:
     """What a worker does for each run: draw, then fit and score every estimator."""
+    keep_freed_memory()
     scores = []
     with threadpool_limits(1):
         for generator, estimators in studies:
             for run in range(runs):
-                with share() as workspace:
+                with share():
                     draw = draw_run(generator, seed, run)
-                    scores += [
-                        run_task(each, draw, seed, run, 20, workspace)["scores"] for each in estimators
-                    ]
+                    scores += [run_task(each, draw, seed, run, 20)["scores"] for each in estimators]
     return scores
 
 

@@ -49,8 +49,8 @@ def test_the_true_predictor_scores_perfectly(generator):
             assert np.array_equal(truth.support, taps.any(axis=1))
             return Model(taps)
 
-    with share() as workspace:
-        scores = run_task(Oracle(), draw, 0, 1, 1, workspace)["scores"]
+    with share():
+        scores = run_task(Oracle(), draw, 0, 1, 1)["scores"]
     assert abs(scores["excess_error"]) < 1e-3 and scores["nmse"] == 0 and scores["auroc"] == 1
     assert scores["false_positives"] == scores["false_negatives"] == 0
     assert scores["true_positives"] + scores["true_negatives"] == (56 if draw.target is None else 16)

@@ -1,4 +1,4 @@
-"""A hint to the C allocator."""
+"""A hint to the C allocator. It lasts as long as the process, so only our own processes take it."""
 
 from functools import cache
 
