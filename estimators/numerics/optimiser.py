@@ -3,8 +3,9 @@
 Starting from a good guess at the Hessian, it needs about two thirds of the evaluations of L-BFGS-B on J.
 """
 
+from collections import deque
 from collections.abc import Callable
-from typing import Protocol, TypeVar
+from typing import Generic, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 from scipy.linalg import lapack
@@ -17,32 +18,54 @@ class Point(Protocol):
     """An objective at one place. The gradient is asked for only where a step is accepted."""
 
     value: float
+    """Infinite at a place that is not allowed."""
 
     def gradient(self) -> np.ndarray: ...
 
     def curvature(self) -> np.ndarray:
-        """A guess at the Hessian, asked for only at the start."""
+        """A guess at the Hessian."""
 
 
 P = TypeVar("P", bound=Point)
+T = TypeVar("T")
+
+
+class Minimum(NamedTuple, Generic[T]):
+    point: T
+    converged: bool
+    """False if the steps ran out, or none went downhill, while the next still promised a gain."""
 
 
 def minimise(
-    evaluate: Callable[[np.ndarray], P], start: np.ndarray, limits: np.ndarray, tolerance: float
-) -> P:
-    """Descend until a step promises less than `tolerance`.
+    evaluate: Callable[[np.ndarray], P],
+    start: np.ndarray,
+    limits: np.ndarray,
+    tolerance: float,
+    *,
+    steps: int = MAX_STEPS,
+    memory: int | None = None,
+    longest: float = np.inf,
+) -> Minimum[P]:
+    """Descend until a step promises less than `tolerance`, for at most `steps` steps.
 
-    `limits` has three rows: the lower bounds, the upper bounds, and how far one step may move.
+    `limits` has three rows: the lower bounds, the upper bounds, and how far one step may move each
+    coordinate. A step that moves any by more than `longest` is shortened as a whole, which keeps it in a
+    narrow valley. By default the first guess at the Hessian is corrected by every step. Where a guess is
+    cheap, give a `memory`: each point's own guess is then corrected by that many of the last steps.
     """
     low, high, reach = limits
     place = np.clip(start, low, high)
     point = evaluate(place)
     gradient, hessian = point.gradient(), _definite(point.curvature())
-    for _ in range(MAX_STEPS):
+    secants: deque[tuple[np.ndarray, np.ndarray]] = deque(maxlen=memory)
+    for taken in range(steps + 1):
         step = _box_step(gradient, hessian, np.maximum(low - place, -reach), np.minimum(high - place, reach))
+        step /= max(1.0, np.abs(step).max() / longest)
         for _ in range(MAX_RETREATS):
             if -(gradient + hessian @ step / 2) @ step < tolerance:
-                return point
+                return Minimum(point, True)
+            if taken == steps:
+                return Minimum(point, False)
             if (trial := evaluate(place + step)).value < point.value:
                 break
             step /= 3
@@ -50,8 +73,14 @@ def minimise(
             break
         place, point, earlier = place + step, trial, gradient
         gradient = point.gradient()
-        hessian = _updated(hessian, step, gradient - earlier)
-    return point
+        secants.append((step, gradient - earlier))
+        if memory is None:
+            hessian = _updated(hessian, *secants.pop())
+        else:
+            hessian = point.curvature()
+            for secant in secants:
+                hessian = _updated(hessian, *secant)
+    return Minimum(point, False)
 
 
 def _definite(hessian: np.ndarray) -> np.ndarray:

@@ -20,6 +20,8 @@ class OrderFit:
     loss: float
     rows: int
     steps: int
+    converged: bool
+    """False if the last step allowed still gained more than the tolerance."""
 
 
 def largest_radius(rows: int) -> float:
@@ -39,19 +41,20 @@ def minimise(predictor: Predictor, steps: int, tolerance: float) -> OrderFit:
     predictor.run(parameters)
     parameters = directions(predictor)[0]
     loss, taken = predictor.run(parameters), 0
-    while taken < steps and loss > EXACT:
+    converged = loss <= EXACT
+    while taken < steps and not converged:
         linear, change = directions(predictor)
         for share in SHARES:
             trial = parameters + linear + share * change
             if step_down(trial[-order:] * widen) and (reached := predictor.run(trial)) < loss:
                 break
         else:
+            converged = True
             break
         gain = 1 - reached / loss
         parameters, loss, taken = trial, reached, taken + 1
-        if gain < tolerance:
-            break
-    return OrderFit(order, parameters, max(loss, EXACT), rows, taken)
+        converged = gain < tolerance or loss <= EXACT
+    return OrderFit(order, parameters, max(loss, EXACT), rows, taken, converged)
 
 
 def directions(predictor: Predictor) -> np.ndarray:

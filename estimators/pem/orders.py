@@ -100,6 +100,7 @@ class Orders:
         numerators = np.zeros(live.shape)
         numerators[live] = fit.parameters[:-order]
         details = {"order": order, "steps": fit.steps, "noise_polynomial": [1.0, *noise.tolist()]}
+        details["converged"] = fit.converged
         responses = impulse_responses(numerators, noise)
         return self.problem.model(responses, scores, variance, method=method, details=details)
 

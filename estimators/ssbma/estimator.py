@@ -86,7 +86,7 @@ def _model(problem: Problem, fit: Fit, hidden: bool) -> Model:
         noise_variance=noise_variance * signals.scales[problem.target] ** 2,
         sample_time=signals.sample_time,
         method="SSBMA",
-        details={"hidden_driver": hidden},
+        details={"hidden_driver": hidden, "converged": fit.converged},
     )
 
 

@@ -29,6 +29,8 @@ class Fit:
     posterior: Posterior | None
     """None where there is no link."""
     products: Products
+    converged: bool
+    """Whether the last tuning of the kernel reached its mode."""
 
     @property
     def noise_variance(self) -> float:
@@ -49,10 +51,12 @@ def fit_above_background(plain: Fit, candidates: Candidates) -> Fit:
     """Choose the links beside a hidden driver, then fit those alone, as the model holds nothing else."""
     products, background = plain.products, Background(plain.products, candidates.others)
     fit = _alternate(background.removed(None), candidates, lambda _, fitted, __: background.removed(fitted))
-    alone = fit.posterior and tune(
-        Posterior.of(products, fit.posterior.coefficients, fit.posterior.links), STEPS
-    )
-    sparser = Fit(fit.verdict, alone, products)
+    alone, converged = None, True
+    if fit.posterior:
+        alone, converged = tune(
+            Posterior.of(products, fit.posterior.coefficients, fit.posterior.links), STEPS
+        )
+    sparser = Fit(fit.verdict, alone, products, converged)
     return sparser if sparser.noise_variance < (1 + FAINT) * plain.noise_variance else plain
 
 
@@ -63,10 +67,10 @@ def _alternate(
     promising: list[int] = []
     for round_ in range(MOST_ROUNDS):
         search.sweep(promising, 0.0 if round_ else FIRST_BAR)
-        posterior = None
+        posterior, converged = None, True
         if search.links:
             start = Posterior.of(products, search.data.coefficients, search.links)
-            posterior = tune(start, STEPS if round_ else FIRST_STEPS)
+            posterior, converged = tune(start, STEPS if round_ else FIRST_STEPS)
         products = reweigh(products, posterior, round_)
         coefficients, links = (
             (posterior.coefficients, posterior.links) if posterior else (np.zeros(FILTER), {})
@@ -77,4 +81,4 @@ def _alternate(
             if verdict.stands:
                 break
             promising = verdict.promising
-    return Fit(verdict, Posterior.of(products, coefficients, links) if links else None, products)
+    return Fit(verdict, Posterior.of(products, coefficients, links) if links else None, products, converged)

@@ -1,45 +1,44 @@
-"""Newton steps on the shared filter and on each link's size, decay and lead."""
-
-from itertools import pairwise
+"""The shared filter and each link's size, decay and lead, at the mode of their posterior."""
 
 import numpy as np
 
-from .posterior import Posterior
+from estimators.numerics.optimiser import Minimum, minimise
+
+from .posterior import FILTER, HIGHEST, LOWEST, Posterior
 
 LONGEST_STEP = 2.5
 TOLERANCE = 0.03
 """Stop when a step promises less than this gain in log evidence."""
 REMEMBERED = 3
+"""Average information alone overrates the curvature along valleys, so the last steps correct it."""
+DAMPING = 0.1
+"""A share of the prior's diagonal, which holds back the parameters that the data say least about."""
 
 
-def tune(posterior: Posterior, steps: int) -> Posterior:
-    # Damping by the prior's diagonal holds back the parameters that the data say least about.
-    restraint, damping = np.diag(posterior.selection.prior_precision.diagonal()), 0.3
-    history = []
-    for _ in range(steps):
-        gradient, hessian = posterior.derivatives
-        history.append((posterior.parameters, gradient))
-        for (start, before), (end, after) in pairwise(history[-REMEMBERED - 1 :]):
-            hessian = _secant_update(hessian, end - start, after - before)
-        for _ in range(6):
-            step = -np.linalg.solve(hessian + damping * restraint, gradient)
-            if -gradient @ step / 2 < TOLERANCE:
-                return posterior
-            trial = posterior.moved(step * min(1.0, LONGEST_STEP / np.abs(step).max()))
-            if trial and trial.cost < posterior.cost:
-                break
-            damping = 6 * damping + 1
-        else:
-            return posterior
-        posterior, damping = trial, damping / 3
-    return posterior
+class _Point:
+    def __init__(self, start: Posterior, place: np.ndarray) -> None:
+        moved = start.moved(step) if (step := place - start.parameters).any() else start
+        self.posterior, self.value = moved or start, moved.cost if moved else np.inf
+
+    def gradient(self) -> np.ndarray:
+        return self.posterior.derivatives[0]
+
+    def curvature(self) -> np.ndarray:
+        restraint = np.diag(self.posterior.selection.prior_precision.diagonal())
+        return self.posterior.derivatives[1] + DAMPING * restraint
 
 
-def _secant_update(hessian: np.ndarray, shift: np.ndarray, change: np.ndarray) -> np.ndarray:
-    """BFGS with Powell's damping. Average information alone overrates the curvature along valleys."""
-    pushed = hessian @ shift
-    expected = shift @ pushed
-    if change @ shift < 0.2 * expected:
-        blend = 0.8 * expected / (expected - change @ shift)
-        change = blend * change + (1 - blend) * pushed
-    return hessian - np.outer(pushed, pushed) / expected + np.outer(change, change) / (change @ shift)
+def tune(posterior: Posterior, steps: int) -> Minimum[Posterior]:
+    free, count = np.full(FILTER, np.inf), len(posterior.onsets)
+    low, high = np.append(-free, LOWEST.repeat(count)), np.append(free, HIGHEST.repeat(count))
+    limits = np.array([low, high, np.full(len(low), np.inf)])
+    found = minimise(
+        lambda place: _Point(posterior, place),
+        posterior.parameters,
+        limits,
+        TOLERANCE,
+        steps=steps,
+        memory=REMEMBERED,
+        longest=LONGEST_STEP,
+    )
+    return Minimum(found.point.posterior, found.converged)

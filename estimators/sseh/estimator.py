@@ -15,7 +15,7 @@ from estimators.data.noise import identity, noise_variance
 from estimators.data.problem import Problem
 from estimators.models.model import Model
 from estimators.numerics.kernels import prior_draws
-from estimators.numerics.optimiser import minimise
+from estimators.numerics.optimiser import Minimum, minimise
 from estimators.screening import Screened
 
 from . import stepwise
@@ -71,10 +71,10 @@ def _limits(data: Likelihood, scales: int) -> np.ndarray:
     return np.hstack([np.tile([[lowest], [highest], [1.0]], scales), SHAPE_LIMITS])
 
 
-def fit_common_scale(data: Likelihood) -> Evidence:
+def fit_common_scale(data: Likelihood) -> Minimum[CommonScale]:
     """Step i."""
     start = np.r_[np.log(0.3 / np.sqrt(len(data.cross) * data.noise_variance)), FIRST_SHAPE]
-    return minimise(lambda place: CommonScale(data, place), start, _limits(data, 1), COARSE).evidence
+    return minimise(lambda place: CommonScale(data, place), start, _limits(data, 1), COARSE)
 
 
 @dataclass(frozen=True)
@@ -99,12 +99,14 @@ class SuboptimalSSEH(Screened):
         variance = noise_variance(problem, lags)
         data = Likelihood.of(problem.regression(lags), variance)
 
-        def select() -> tuple[float, np.ndarray, np.ndarray]:
-            common = fit_common_scale(data)
-            return common.scales[0], common.shape, STARTS[self.start](common, problem.required)
+        def select() -> tuple[float, np.ndarray, np.ndarray, bool]:
+            best, converged = fit_common_scale(data)
+            common = best.evidence
+            return common.scales[0], common.shape, STARTS[self.start](common, problem.required), converged
 
-        scale, shape, kept = problem.signals.shared(("sseh", lags, self.start, identity(problem)), select)
-        scales, shape = self._refine(data, scale * kept, shape, problem.required)
+        key = ("sseh", lags, self.start, identity(problem))
+        scale, shape, kept, converged = problem.signals.shared(key, select)
+        scales, shape, refined = self._refine(data, scale * kept, shape, problem.required)
 
         kept = scales > 0
         taps, scores = np.zeros_like(data.cross), np.zeros(len(kept))
@@ -117,12 +119,14 @@ class SuboptimalSSEH(Screened):
         beta, (a, b) = float(np.exp(shape[0])), shape[1:].tolist()
         noise = np.sqrt(variance)
         details = {"beta": beta, "theta": [a * (1 + b), b], "scales": problem.spread(noise * scales).tolist()}
+        details["converged"] = converged and refined
         return problem.model(noise * taps, scores, variance, method=type(self).__name__, details=details)
 
     def _refine(
         self, data: Likelihood, scales: np.ndarray, shape: np.ndarray, required: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        return scales, shape
+    ) -> tuple[np.ndarray, np.ndarray, bool]:
+        """The final scales and shape, and whether the search for them converged."""
+        return scales, shape, True
 
 
 @dataclass(frozen=True)
@@ -131,13 +135,13 @@ class SSEH(SuboptimalSSEH):
 
     def _refine(
         self, data: Likelihood, scales: np.ndarray, shape: np.ndarray, required: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
+    ) -> tuple[np.ndarray, np.ndarray, bool]:
         # dJ / dlambda_i = xi > 0 at lambda_i = 0, so the links that were left out stay out.
         kept = scales > 0
         if not kept.any():
-            return scales, shape
+            return scales, shape, True
         selected, start = data.only(kept), np.r_[np.log(scales[kept]), shape]
-        best = minimise(lambda at: OwnScales(selected, at), start, _limits(data, kept.sum()), FINE).evidence
-        refined = np.zeros_like(scales)
+        found = minimise(lambda at: OwnScales(selected, at), start, _limits(data, kept.sum()), FINE)
+        best, refined = found.point.evidence, np.zeros_like(scales)
         refined[kept] = best.scales * (required[kept] | (best.freedom > VANISHED))
-        return refined, best.shape
+        return refined, best.shape, found.converged

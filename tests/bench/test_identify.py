@@ -1,4 +1,5 @@
 import base64
+import pkgutil
 import re
 import shlex
 import subprocess
@@ -10,11 +11,14 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
+import yaml
 
 from bench.identify.catalogue import estimator_keys, make_estimator
 from bench.identify.command import main
+from bench.paths import CONF
 from bench.storage.publish import replacing
 from estimators import Model, load
+from estimators.contract import is_oracle
 from generators.example_plant import LINKS, plant_log
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -76,6 +80,9 @@ def test_every_key_gives_an_estimator_that_needs_no_oracle():
     keys = estimator_keys()
     assert {"glar", "ssglar", "sseh", "sseh_suboptimal", "pem_bic", "pem_val", "spice", "ssbma"} <= set(keys)
     assert all(hasattr(make_estimator(key, 4), "fit") for key in keys)
+    for path in CONF.glob("estimators/*.yaml"):
+        ((key, entry),) = yaml.safe_load(path.read_bytes()).items()
+        assert (key in keys) != is_oracle(pkgutil.resolve_name(entry["_target_"]))
     assert make_estimator("pem_val", None).criterion == "validation"
     assert make_estimator("spice", None).threshold is None  # the paper's cut depends on units
 

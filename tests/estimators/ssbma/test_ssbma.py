@@ -70,7 +70,8 @@ def test_the_gradient_equals_finite_differences(seed):
 
 def test_tuning_ends_near_a_stationary_point():
     start = Posterior.of(first_rows(Signals(armax(0)), 2, LAGS), FILTER, LINKS)
-    tuned = tune(start, 50)
+    tuned, converged = tune(start, 50)
+    assert converged and not tune(start, 1).converged
     gradient, hessian = tuned.derivatives
     assert tuned.cost < start.cost - 10
     assert gradient @ np.linalg.solve(hessian, gradient) < 0.3

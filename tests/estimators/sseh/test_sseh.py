@@ -130,7 +130,7 @@ def test_whole_fit_is_the_direct_one(seed, method, monkeypatch):
 @pytest.mark.parametrize("seed", range(6))
 def test_step_i_ends_near_a_local_minimum_of_the_dense_form(seed):
     fast, slow = both_forms(record(seed))
-    found = sseh.fit_common_scale(fast)
+    found = sseh.fit_common_scale(fast).point.evidence
     scales = as_published(found.scales, found.shape, slow.variance)
     scale, shape = slow.common_scale([np.log(scales[0]), *found.shape])
     assert slow.misfit(scales, found.shape) < slow.misfit(np.full(6, scale), shape) + 0.2
@@ -161,7 +161,9 @@ def test_minimise_follows_a_curved_valley_to_a_bound():
         def curvature(self):
             return 100 * np.eye(2)
 
-    best = minimise(Rosenbrock, np.array([-1.2, 1.0]), np.array([[-2, -2], [0.5, 2], [0.5, 0.5]]), 1e-12)
+    start, limits = np.array([-1.2, 1.0]), np.array([[-2, -2], [0.5, 2], [0.5, 0.5]])
+    best, converged = minimise(Rosenbrock, start, limits, 1e-12)
+    assert converged and not minimise(Rosenbrock, start, limits, 1e-12, steps=3).converged
     assert (best.x, best.y) == pytest.approx((0.5, 0.25), abs=1e-5)
 
 
