@@ -1,4 +1,4 @@
-"""Users' text, made to stay text in a plot, in LaTeX and in a spreadsheet. Jinja escapes it in pages."""
+"""Users' text, made to stay text in a plot and in a spreadsheet. Jinja escapes it in pages."""
 
 import re
 from pathlib import Path
@@ -7,20 +7,6 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     import pandas as pd
 
-_LATEX = str.maketrans(
-    {
-        **{character: "\\" + character for character in "#$%&_{}"},
-        # After a row's closing \\, LaTeX would read these as its options.
-        **{character: "{" + character + "}" for character in "[]*"},
-        "\\": r"\textbackslash{}",
-        "^": r"\textasciicircum{}",
-        "~": r"\textasciitilde{}",
-        "<": r"\textless{}",
-        ">": r"\textgreater{}",
-        "|": r"\textbar{}",
-        "\N{EN DASH}": "--",
-    }
-)
 _ROWS_AT_ONCE = 5000
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
@@ -36,10 +22,6 @@ def plot_text(text: object) -> str:
     label = one_line(text).replace("$", r"\$")
     # A legend drops labels that start with an underscore.
     return "\N{ZERO WIDTH SPACE}" + label if label.startswith("_") else label
-
-
-def latex_text(text: object) -> str:
-    return one_line(text).translate(_LATEX)
 
 
 def spreadsheet_text(cell: object) -> object:

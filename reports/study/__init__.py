@@ -3,8 +3,8 @@
 from importlib import import_module
 from typing import Any
 
-_MODULES = {"Job": "job", "summary": "terminal", "write_report": "report"}
-__all__ = ["Job", "summary", "write_report"]
+_MODULES = {"Job": "job", "View": "view", "summary": "terminal", "write_report": "report"}
+__all__ = ["Job", "View", "summary", "write_report"]
 
 
 def __getattr__(name: str) -> Any:

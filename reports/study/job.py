@@ -7,12 +7,16 @@ import numpy as np
 import pandas as pd
 
 BINS = 10
+DATA_SET = "data_set"
+"""The swept key that tells the jobs of a suite apart."""
+UNSETTLED = "files_changed"
+"""A column that is 1 where a plugin's or a data file changed before the fit ended."""
 
 KEYS = ["experiment", "run", "estimator", "n_samples"]
 LINK_COUNTS = ["true_positives", "false_positives", "true_negatives", "false_negatives"]
 MAIN_SCORES = ["seconds", "cod_1", "excess_error", *LINK_COUNTS]
 """results.csv has these even if no row knows them."""
-SCORES = [*MAIN_SCORES, "last_value_cod_1", "auroc", "average_precision", "nmse", "band_coverage"]
+SCORES = [*MAIN_SCORES, "mse", "last_value_cod_1", "auroc", "average_precision", "nmse", "band_coverage"]
 RELIABILITY = {kind: [f"bin_{kind}_{i}" for i in range(BINS)] for kind in ("links", "true", "probability")}
 
 

@@ -1,7 +1,6 @@
 """Write a study's results, figures, tables and page."""
 
 import json
-import re
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
@@ -18,13 +17,15 @@ from reports.study.figures.prediction import prediction_figures, prior_figures
 from reports.study.figures.recovery import recovery_figures
 from reports.study.figures.sweeps import sweep_figures
 from reports.study.job import Job
-from reports.study.looks import looks_of
 from reports.study.study import Study, describe
 from reports.study.tables.calibration import coverage_table, reliability, reliability_table
 from reports.study.tables.cases import failure_table, link_table, score_table, table_1
+from reports.study.tables.latex import latex_files
 from reports.study.tables.leaderboard import leaderboard
 from reports.study.tables.paired import paired_table
+from reports.study.tables.pivot import pivot_tables
 from reports.study.tables.table import ReportTable
+from reports.study.view import WIDTHS, View
 from reports.style import figure_bytes, styled
 from reports.text import write_csv
 
@@ -34,9 +35,9 @@ Item = ReportTable | Plot | None
 _JOURNAL_FONT: dict[Any, Any] = {"font.family": ["STIXGeneral", "DejaVu Sans"], "font.size": 9}
 
 
-def write_report(jobs: Sequence[Job], folder: Path) -> None:
+def write_report(jobs: Sequence[Job], folder: Path, view: View | None = None) -> None:
     """Fill an empty folder: results.csv, report.html, figures/ (PDF, PNG) and tables/ (CSV, LaTeX)."""
-    study = Study(jobs)
+    study = Study(jobs, view)
     for name in ("figures", "tables"):
         (folder / name).mkdir(parents=True, exist_ok=True)
     write_csv(study.results, folder / "results.csv")
@@ -59,18 +60,18 @@ def write_report(jobs: Sequence[Job], folder: Path) -> None:
 def _sections(study: Study) -> Iterator[tuple[str, Iterable[Item]]]:
     if study.rows.empty:
         return
-    looks, boards = looks_of(study.estimators), leaderboard(study)
+    boards = leaderboard(study)
     yield "Failures", [failure_table(study)]
-    yield "Leaderboard", chain(boards[:1], ranking_figures(study, looks))
+    yield "Leaderboard", chain(boards[:1], ranking_figures(study))
+    yield "Sweeps", chain(sweep_figures(study), pivot_tables(study))
     yield "Scores", [table_1(study), score_table(study), link_table(study)]
-    yield "Prediction", prediction_figures(study, looks)
-    yield "Networks", chain(recovery_figures(study, looks), example_figures(study, looks))
-    yield "Sweeps", sweep_figures(study, looks)
+    yield "Prediction", prediction_figures(study)
+    yield "Networks", chain(recovery_figures(study), example_figures(study))
     yield "By experiment", boards[1:]
     yield "Paired differences", [paired_table(study)]
     bins = reliability(study)
     probabilities: list[Item] = (
-        [reliability_figure(bins, looks), reliability_table(bins)] if len(bins) else []
+        [reliability_figure(study, bins), reliability_table(study, bins)] if len(bins) else []
     )
     yield "Calibration", [*probabilities, coverage_table(study)]
     yield "Priors", prior_figures(study)
@@ -81,8 +82,9 @@ def _save(item: ReportTable | Plot, folder: Path, study: Study) -> dict[str, Any
     # Files get copied into papers, so each says itself when it covers only part of a study.
     if isinstance(item, ReportTable):
         write_csv(item.numbers, folder / "tables" / f"{item.name}.csv")
-        latex = "".join(f"% {warning}\n" for warning in study.warnings) + item.latex()
-        (folder / "tables" / f"{item.name}.tex").write_text(latex, encoding="utf-8")
+        bare, floats = latex_files(item, study.view.width or WIDTHS["text"], study.warnings)
+        (folder / "tables" / f"{item.name}.tex").write_text(bare, encoding="utf-8")
+        (folder / "tables" / f"{item.name}_float.tex").write_text(floats, encoding="utf-8")
         return {"table": item}
     figure = item.figure
     if study.partial:
@@ -90,19 +92,9 @@ def _save(item: ReportTable | Plot, folder: Path, study: Study) -> dict[str, Any
     # Saving would otherwise draw the figure once more for each format, only to lay it out.
     figure.get_layout_engine().execute(figure)  # type: ignore[union-attr]
     figure.set_layout_engine(None)
-    stem = _free_stem(item.name, folder / "figures")
+    stem = study.free_stem("figures", item.name)
     image = figure_bytes(figure, "png")
     (folder / "figures" / f"{stem}.png").write_bytes(image)
     (folder / "figures" / f"{stem}.pdf").write_bytes(figure_bytes(figure, "pdf"))
     width = round(130 * figure.get_figwidth())
     return {"stem": stem, "caption": item.caption, "image": image_uri(image), "width": width}
-
-
-def _free_stem(name: str, folder: Path) -> str:
-    """A name from users' text that is safe on any file system, and not yet taken."""
-    stem = base = re.sub(r"[^a-z0-9]+", "_", name.lower()).strip("_")[:100]
-    copies = 1
-    while (folder / f"{stem}.png").exists():
-        copies += 1
-        stem = f"{base}_{copies}"
-    return stem

@@ -22,6 +22,8 @@ class Score:
     """If given, the score is a count out of this many, and its average is the pooled share."""
     average: Literal["mean", "geometric"] = "mean"
     limits: tuple[float, float] = (0, np.inf)
+    ranks: bool = True
+    """Whether it says which estimator is best."""
 
     def of(self, rows: pd.DataFrame) -> pd.Series:
         """Each row's score, on the scale that it is averaged on."""
@@ -51,7 +53,7 @@ def _distance(rows: pd.DataFrame) -> pd.Series:
 
 
 COD_1 = Score("cod_1", "COD 1", limits=(-np.inf, 1))
-LAST_VALUE = Score("last_value_cod_1", "COD 1 of last value", limits=(-np.inf, 1))
+LAST_VALUE = Score("last_value_cod_1", "COD 1 of last value", limits=(-np.inf, 1), ranks=False)
 EXCESS = Score(
     "excess_error",
     "Excess error",
@@ -69,12 +71,19 @@ F1 = Score("f1", "F1", True, _f1, limits=(0, 1))
 AUROC = Score("auroc", "AUROC", limits=(0, 1))
 PRECISION = Score("average_precision", "Average precision", limits=(0, 1))
 NMSE = Score("nmse", "NMSE", False)
-COVERAGE = Score("band_coverage", "Band coverage", limits=(0, 1))
+COVERAGE = Score("band_coverage", "Band coverage", limits=(0, 1), ranks=False)
 # A fit too quick for the clock has no logarithm.
 SECONDS = Score("seconds", "Seconds", False, lambda rows: rows.seconds.clip(lower=1e-7), average="geometric")
+MSE = Score("mse", "MSE", False, lambda rows: rows.mse.clip(lower=1e-300), average="geometric")
 
+CHOICES = [EXCESS, MSE, COD_1, LAST_VALUE, NMSE, WRONG, ZEROS, LINKS, TPR, FPR, F1, AUROC, PRECISION]
+CHOICES += [COVERAGE, SECONDS]
 RANKING = (EXCESS, COD_1, WRONG)
 """Estimators are ranked by the first of these that is known."""
+
+
+def cod(horizon: int) -> Score:
+    return Score(f"cod_{horizon}", f"COD {horizon}", limits=COD_1.limits)
 
 
 def half_width(deviation: pd.Series, runs: pd.Series) -> pd.Series:

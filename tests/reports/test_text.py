@@ -6,8 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from matplotlib.figure import Figure
 
+from reports.study.tables.escape import latex_text
 from reports.style import figure_bytes, styled
-from reports.text import latex_text, plot_text, write_csv
+from reports.text import plot_text, write_csv
 
 
 @pytest.mark.parametrize("name", ["$x^$", r"\$a$", "cost in $", "_hidden", "$a$ and $b$"])

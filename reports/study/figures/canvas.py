@@ -9,16 +9,17 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
+from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
+from matplotlib.transforms import ScaledTranslation
 
-from reports.study.looks import Look, in_order, name_of
+from reports.study.looks import Look
+from reports.study.study import Study
 from reports.style import PAGE_WIDTH
 from reports.text import plot_text
-
-Looks = dict[str, Look]
 
 
 @dataclass(frozen=True)
@@ -29,15 +30,31 @@ class Plot:
     figure: Figure
 
 
-def panels(rows: int, columns: int, height: float, width: float = PAGE_WIDTH) -> tuple[Figure, np.ndarray]:
-    """A figure with a (rows, columns) array of axes, each row `height` inches high."""
+def panels(
+    study: Study,
+    count: int,
+    height: float,
+    columns: int = 1,
+    width: float = PAGE_WIDTH,
+    narrowest: float = 1.55,
+) -> tuple[Figure, list[Axes]]:
+    """A figure of `count` axes, each `height` inches high, in fewer `columns` if the view is narrow."""
+    width = min(width, study.view.width or width)
+    columns = max(1, min(columns, int(width / narrowest)))
+    rows = -(-count // columns)
     figure = Figure(
         figsize=(width, rows * height + 0.3), layout=ConstrainedLayoutEngine(w_pad=0.06, h_pad=0.06)
     )
-    grid = figure.subplots(rows, columns, squeeze=False)
-    for axes in grid.flat:
-        axes.locator_params(nbins=6)  # ticks that depend on a panel's size would change after the layout
-    return figure, grid
+    grid = figure.add_gridspec(rows, -(-count // rows))
+    made = [figure.add_subplot(grid[place]) for place in range(count)]
+    for axes in made:  # ticks that depend on a panel's size would change after the layout
+        axes.locator_params(nbins=6 if width / columns > 2 else 4)
+    return figure, made
+
+
+def letters(figure: Figure) -> int:
+    """About how many fit across it."""
+    return int(13 * figure.get_figwidth())
 
 
 def wrapped(text: object, width: int) -> str:
@@ -50,19 +67,21 @@ def line_style(look: Look) -> dict[str, Any]:
     return {"color": look.colour, "marker": look.marker, "markerfacecolor": face, "markeredgewidth": 0.8}
 
 
-def legend(figure: Figure, entries: dict[str, dict[str, Any]]) -> None:
+def legend(figure: Figure, entries: Sequence[tuple[str, dict[str, Any]]]) -> None:
     """One legend under the panels, from labels and their line styles. The figure grows to hold it."""
-    labels = [wrapped(label, 28) for label in entries]
+    labels = [wrapped(label, 28) for label, _ in entries]
     longest = max(len(line) for label in labels for line in label.split("\n"))
-    columns = max(1, int(figure.get_figwidth() / (0.5 + 0.056 * longest)))
+    columns = max(1, int(figure.get_figwidth() / (0.5 + 0.062 * longest)))
+    columns = -(-len(labels) // -(-len(labels) // columns))  # rows of equal length
     lines = sum(label.count("\n") + 1 for label in labels)
     figure.set_figheight(figure.get_figheight() + 0.17 * -(-lines // columns))
-    handles = [Line2D([], [], **style) for style in entries.values()]
+    handles = [Line2D([], [], **style) for _, style in entries]
     figure.legend(handles, labels, loc="outside lower center", ncols=columns, columnspacing=1.4)
 
 
-def estimator_legend(figure: Figure, estimators: Iterable[str], looks: Looks) -> None:
-    legend(figure, {name_of(key): line_style(looks[key]) for key in in_order(estimators)})
+def estimator_legend(study: Study, figure: Figure, estimators: Iterable[str], **style: Any) -> None:
+    keys = study.in_order(estimators)
+    legend(figure, [(study.name(key), line_style(study.looks[key]) | style) for key in keys])
 
 
 def drawable(values: Any) -> np.ndarray:
@@ -71,16 +90,41 @@ def drawable(values: Any) -> np.ndarray:
     return np.where(np.abs(values) < 1e100, values, np.nan)
 
 
-def curve(axes: Axes, x: Any, estimates: pd.DataFrame, style: dict[str, Any]) -> None:
-    """Means and their intervals. The view follows the means, since a few runs give very wide intervals."""
+def curve(
+    study: Study,
+    axes: Axes,
+    places: Any,
+    estimates: pd.DataFrame,
+    style: dict[str, Any],
+    shift: float = 0,
+    upright: bool = True,
+) -> None:
+    """Means and their intervals, `shift` points aside of their places so that they hide no others.
+
+    The view follows the means, since a few runs give very wide intervals.
+    """
     mean, low, high = drawable(estimates[["mean", "low", "high"]]).T
-    axes.plot(x, mean, **style)
-    limits = axes.dataLim.frozen()
-    axes.vlines(x, low, high, color=style["color"], linewidth=0.7, alpha=0.7)
-    axes.dataLim.set(limits)
+    step = 1 if upright else -1
+    (line,) = axes.plot(*(places, mean)[::step], **style)
+    aside = ScaledTranslation(shift / 72, 0, axes.figure.dpi_scale_trans)
+    line.set_transform(axes.transData + aside)
+    if not study.view.intervals:
+        return
+    bars = np.stack([np.column_stack((places, end))[:, ::step] for end in (low, high)], axis=1)
+    look: dict[str, Any] = {"color": style["color"], "linewidth": 0.7, "transform": line.get_transform()}
+    axes.add_collection(LineCollection(list(bars), **look), autolim=False)
     reach = 0.5 * np.abs(mean)
     ends = np.concatenate([np.maximum(low, mean - reach), np.minimum(high, mean + 2 * reach)])
-    axes.update_datalim(np.column_stack([np.tile(x, 2), ends]))
+    axes.update_datalim(np.column_stack((np.tile(places, 2), ends))[:, ::step])
+
+
+def side_by_side(rank: int, count: int, span: float, most: float) -> float:
+    """The offset of one of `count` things that stand at most `most` apart, and within `span`."""
+    return (rank - (count - 1) / 2) * min(most, span / count)
+
+
+def with_intervals(study: Study) -> str:
+    return ", with 95% intervals over runs" if study.view.intervals else ""
 
 
 def logarithmic(axes: Axes, axis: Axis) -> None:
@@ -107,4 +151,5 @@ def swept_axis(axes: Axes, values: Sequence[float], label: str) -> None:
     elif axes.get_xscale() == "linear":
         axes.xaxis.set_major_locator(MaxNLocator(5))
     axes.set_xlabel(wrapped(label, 32))
+    axes.set_xmargin(0.08)
     axes.grid(True)

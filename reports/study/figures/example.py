@@ -9,9 +9,8 @@ from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 
-from reports.study.figures.canvas import Looks, Plot, legend, line_style, panels, wrapped
+from reports.study.figures.canvas import Plot, legend, line_style, panels, wrapped
 from reports.study.figures.recovery import titled
-from reports.study.looks import name_of
 from reports.study.study import Case, Study
 from reports.style import BLUE, GREY, PAGE_WIDTH, VERMILION
 
@@ -25,7 +24,7 @@ _MOST_LINKS, _MOST_TAPS = 20, 240
 _NODE_RADIUS = 0.11
 
 
-def example_figures(study: Study, looks: Looks) -> Iterator[Plot]:
+def example_figures(study: Study) -> Iterator[Plot]:
     for experiment, cases in study.experiments.items():
         job = cases[0].job
         support = job.arrays.get("example/true/support")
@@ -37,15 +36,15 @@ def example_figures(study: Study, looks: Looks) -> Iterator[Plot]:
         near = min(sizes, key=lambda case: abs(case.n_samples - (job.unknowns or largest.n_samples)))
         if "example/true/taps" in job.arrays and (taps := _estimates(study, near, "taps")):
             caption = (
-                f"True and estimated taps in run 0 ({near.label}), link by link as source→target with nodes "
-                f"counted from 1: up to {_MOST_LINKS} of the links with the largest true or estimated taps."
+                f"True and estimated taps in run 0 ({study.title(near)}), link by link as source→target with "
+                "nodes counted from 1: the links with the largest true or estimated taps."
             )
             yield Plot(
-                *titled(experiment, "taps", caption), _taps(job.arrays["example/true/taps"], taps, looks)
+                *titled(experiment, "taps", caption), _taps(study, job.arrays["example/true/taps"], taps)
             )
         if graphs := _estimates(study, largest, "support"):
-            caption = f"The true graph of run 0 beside its estimate ({largest.label}), without self links."
-            yield Plot(*titled(experiment, "graph", caption), _graphs(support, graphs))
+            caption = f"Run 0's true graph beside its estimate ({study.title(largest)}), without self links."
+            yield Plot(*titled(experiment, "graph", caption), _graphs(study, support, graphs))
 
 
 def _estimates(study: Study, case: Case, kind: str) -> dict[str, np.ndarray]:
@@ -53,29 +52,34 @@ def _estimates(study: Study, case: Case, kind: str) -> dict[str, np.ndarray]:
     return {key: case.job.arrays[name] for key, name in names.items() if name in case.job.arrays}
 
 
-def _taps(truth: np.ndarray, estimates: dict[str, np.ndarray], looks: Looks) -> Figure:
+def _taps(study: Study, truth: np.ndarray, estimates: dict[str, np.ndarray]) -> Figure:
     energy = np.cumsum(np.sum(truth**2, axis=(0, 1)))
     last = int(np.clip(np.searchsorted(energy, 0.99 * energy[-1]), 1, 30))
     lags = np.arange(0 if energy[0] > 0 else 1, last + 1)
-    figure, grid = panels(len(estimates), 1, 1.9)
-    for axes, (key, taps) in zip(grid.flat, estimates.items(), strict=True):
+    figure, grid = panels(study, len(estimates), 1.9)
+    for axes, (key, taps) in zip(grid, estimates.items(), strict=True):
         true, found = _at_lags(truth, lags), _at_lags(taps, lags)
         size = np.maximum(np.abs(true), np.abs(found)).max(axis=2) * ~np.eye(len(true), dtype=bool)
-        count = max(1, min(int(np.count_nonzero(size)), _MOST_LINKS, _MOST_TAPS // len(lags)))
+        room = int(min(_MOST_LINKS, _MOST_TAPS / len(lags)) * figure.get_figwidth() / PAGE_WIDTH)
+        count = max(1, min(int(np.count_nonzero(size)), room))
         targets, sources = np.unravel_index(np.sort(np.argsort(-size, axis=None)[:count]), size.shape)
         x = (np.arange(count)[:, None] + (np.arange(len(lags)) + 1) / (len(lags) + 1)).ravel()
         axes.vlines(range(1, count), 0, 1, transform=axes.get_xaxis_transform(), color="#e4e4e4", lw=0.5)
         axes.axhline(0, color=GREY, linewidth=0.5)
         axes.vlines(x, 0, true[targets, sources].ravel(), color="#aaaaaa", linewidth=min(3, 250 / len(x)))
         axes.plot(
-            x, found[targets, sources].ravel(), ls="", ms=3 if len(x) < 100 else 2, **line_style(looks[key])
+            x,
+            found[targets, sources].ravel(),
+            ls="",
+            ms=3 if len(x) < 100 else 2,
+            **line_style(study.looks[key]),
         )
         labels = [f"{source + 1}→{target + 1}" for target, source in zip(targets, sources, strict=True)]
         axes.set_xticks(np.arange(count) + 0.5, labels, size=7, rotation=0 if len(true) < 10 else 45)
         axes.tick_params(axis="x", length=0)
         axes.set(xlim=(0, count), ylabel=f"Taps at lags {lags[0]} to {last}")
-    styles = {name_of(key): {**line_style(looks[key]), "linestyle": ""} for key in estimates}
-    legend(figure, {"True taps": {"color": "#aaaaaa", "linewidth": 3}, **styles})
+    styles = [(study.name(key), {**line_style(study.looks[key]), "linestyle": ""}) for key in estimates]
+    legend(figure, [("True taps", {"color": "#aaaaaa", "linewidth": 3}), *styles])
     return figure
 
 
@@ -84,21 +88,23 @@ def _at_lags(taps: np.ndarray, lags: np.ndarray) -> np.ndarray:
     return taps[..., np.minimum(lags, taps.shape[-1] - 1)] * (lags < taps.shape[-1])
 
 
-def _graphs(truth: np.ndarray, estimates: dict[str, np.ndarray]) -> Figure:
+def _graphs(study: Study, truth: np.ndarray, estimates: dict[str, np.ndarray]) -> Figure:
     between = ~np.eye(len(truth), dtype=bool)
     true = truth.astype(bool) & between
-    graphs = [("True graph", true), *((name_of(k), s.astype(bool) & between) for k, s in estimates.items())]
-    columns = 2 if len(graphs) in (2, 4) else 3
-    side = min(2.8, PAGE_WIDTH / columns)
-    figure, grid = panels(-(-len(graphs) // columns), columns, side, side * columns)
+    graphs = [
+        ("True graph", true),
+        *((study.name(k), s.astype(bool) & between) for k, s in estimates.items()),
+    ]
+    width = min(PAGE_WIDTH, study.view.width or PAGE_WIDTH)
+    columns = 2 if len(graphs) in (2, 4) or width < 5 else 3
+    side = min(2.8, width / columns)
+    figure, grid = panels(study, len(graphs), side, columns, side * columns, narrowest=1)
     ring = len(truth) <= _MOST_NODES_ON_A_RING
-    for axes, (title, found) in zip(grid.flat, graphs, strict=False):
+    for axes, (title, found) in zip(grid, graphs, strict=True):
         (_ring if ring else _matrix)(axes, [found & true, found & ~true, true & ~found])
-        axes.set_title(wrapped(title, 30))
-    for axes in grid.flat[len(graphs) :]:
-        axes.remove()
+        axes.set_title(wrapped(title, int(13 * side)))
     square = {} if ring else {"marker": "s", "linestyle": ""}
-    legend(figure, {label: {**style, **square} for label, style in _EDGES.items()})
+    legend(figure, [(label, style | square) for label, style in _EDGES.items()])
     return figure
 
 
@@ -118,9 +124,10 @@ def _ring(axes: Axes, kinds: list[np.ndarray]) -> None:
     circles = nodes[:, None] + _NODE_RADIUS * np.exp(2j * np.pi * np.arange(36) / 36)
     outlines = list(np.dstack([circles.real, circles.imag]))
     axes.add_collection(PolyCollection(outlines, facecolor="white", edgecolor="black", lw=0.6, zorder=3))
+    size = 8 if axes.figure.bbox.width / axes.figure.dpi > 4 else 6
     for number, node in enumerate(nodes, 1):
         axes.text(
-            node.real, node.imag, str(number), ha="center", va="center_baseline", size=8, in_layout=False
+            node.real, node.imag, str(number), ha="center", va="center_baseline", size=size, in_layout=False
         )
     axes.set(xlim=(-1.15, 1.15), ylim=(-1.15, 1.15), aspect="equal")
     axes.set_axis_off()

@@ -7,7 +7,6 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from reports.study.figures.canvas import (
-    Looks,
     Plot,
     curve,
     estimator_legend,
@@ -15,11 +14,13 @@ from reports.study.figures.canvas import (
     line_style,
     logarithmic,
     panels,
+    side_by_side,
     swept_axis,
+    with_intervals,
 )
-from reports.study.looks import name_of
 from reports.study.scores import DISTANCE, FPR, NMSE, TPR, Score, estimate
 from reports.study.study import SIZE, Case, Study
+from reports.text import plot_text
 
 _RATES = {TPR: "-", FPR: "--", DISTANCE: ":"}
 _IN_PAPER = {
@@ -45,48 +46,50 @@ def over_sizes(cases: list[Case]) -> bool:
     return bool(cases[0].job.unknowns) and len(cases) > 1 and all(c.job is cases[0].job for c in cases)
 
 
-def recovery_figures(study: Study, looks: Looks) -> Iterator[Plot]:
+def recovery_figures(study: Study) -> Iterator[Plot]:
     for experiment, cases in study.experiments.items():
         if not over_sizes(cases):
             continue
         rows = study.ok_in(cases)
         rows = rows.assign(ratio=rows[SIZE] / cases[0].job.unknowns)
         if rows.true_positives.notna().any():
-            yield _rates(experiment, rows, looks)
+            yield _rates(study, experiment, rows)
         if rows.nmse.notna().any():
-            figure, grid = panels(1, 1, 2.3, _COLUMN_WIDTH)
-            _against_size(grid[0, 0], NMSE, rows, looks)
-            logarithmic(grid[0, 0], grid[0, 0].yaxis)
-            grid[0, 0].set_ylabel("NMSE")
-            estimator_legend(figure, rows.estimator.unique(), looks)
-            caption = "The normalised squared error of the taps, with 95% intervals over runs."
+            figure, grid = panels(study, 1, 2.3, width=_COLUMN_WIDTH)
+            _against_size(study, grid[0], NMSE, rows)
+            logarithmic(grid[0], grid[0].yaxis)
+            grid[0].set_ylabel("NMSE")
+            estimator_legend(study, figure, rows.estimator.unique())
+            caption = f"The normalised squared error of the taps{with_intervals(study)}."
             yield Plot(*titled(experiment, "nmse", caption), figure)
 
 
-def _rates(experiment: str, rows: pd.DataFrame, looks: Looks) -> Plot:
+def _rates(study: Study, experiment: str, rows: pd.DataFrame) -> Plot:
     """One estimator's rates share a panel, as in the paper. Several estimators get a panel for each rate."""
     estimators = rows.estimator.unique()
     if len(estimators) == 1:
-        figure, grid = panels(1, 1, 2.3, _COLUMN_WIDTH)
+        figure, grid = panels(study, 1, 2.3, width=_COLUMN_WIDTH)
         for score, dashes in _RATES.items():
-            _against_size(grid[0, 0], score, rows, looks, dashes)
-        grid[0, 0].set(ylim=(-0.03, max(1.03, grid[0, 0].get_ylim()[1])), ylabel="Rate")
-        style = {"color": looks[estimators[0]].colour}
-        legend(figure, {score.label: {**style, "linestyle": dashes} for score, dashes in _RATES.items()})
+            _against_size(study, grid[0], score, rows, dashes)
+        grid[0].set(ylim=(-0.03, max(1.03, grid[0].get_ylim()[1])), ylabel="Rate")
+        style = {"color": study.looks[estimators[0]].colour}
+        legend(figure, [(study.label(s), {**style, "linestyle": dashes}) for s, dashes in _RATES.items()])
     else:
-        figure, grid = panels(1, len(_RATES), 2.1)
-        for axes, score in zip(grid.flat, _RATES, strict=True):
-            _against_size(axes, score, rows, looks)
-            axes.set_ylabel(score.label)
-        estimator_legend(figure, estimators, looks)
+        figure, grid = panels(study, len(_RATES), 2.1, len(_RATES), narrowest=1.58)
+        for axes, score in zip(grid, _RATES, strict=True):
+            _against_size(study, axes, score, rows)
+            axes.set_ylabel(plot_text(study.label(score)))
+        estimator_legend(study, figure, estimators)
     caption = (
-        f"True and false positive rates of the edges found by {', '.join(map(name_of, estimators))}, and "
-        "their distance from a perfect (1, 0), with 95% intervals over runs."
+        f"True and false positive rates of the edges found by {', '.join(map(study.name, estimators))}, and "
+        f"their distance from a perfect (1, 0){with_intervals(study)}."
     )
     return Plot(*titled(experiment, "rates", caption), figure)
 
 
-def _against_size(axes: Axes, score: Score, rows: pd.DataFrame, looks: Looks, dashes: str = "-") -> None:
-    for key, points in estimate(score, rows, ["estimator", "ratio"]).groupby("estimator"):
-        curve(axes, points.index.get_level_values("ratio"), points, {**line_style(looks[key]), "ls": dashes})
+def _against_size(study: Study, axes: Axes, score: Score, rows: pd.DataFrame, dashes: str = "-") -> None:
+    curves = estimate(score, rows, ["estimator", "ratio"]).groupby("estimator")
+    for rank, (key, points) in enumerate(curves):
+        x, style = points.index.get_level_values("ratio"), line_style(study.looks[key]) | {"ls": dashes}
+        curve(study, axes, x, points, style, side_by_side(rank, len(curves), 12, 2.5))
     swept_axis(axes, np.unique(rows.ratio).tolist(), "N / JK")

@@ -4,12 +4,10 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from reports.study.looks import in_order, name_of
 from reports.study.scores import (
     AUROC,
     COD_1,
     EXCESS,
-    EXCESS_FLOOR,
     F1,
     LAST_VALUE,
     LINKS,
@@ -21,7 +19,14 @@ from reports.study.scores import (
     Score,
 )
 from reports.study.study import CELL, Study
-from reports.study.tables.table import UNKNOWN, ReportTable, interval_cells, interval_columns
+from reports.study.tables.table import (
+    UNKNOWN,
+    ReportTable,
+    best_of,
+    caption_of,
+    interval_cells,
+    interval_columns,
+)
 
 PUBLISHED_ZEROS = {
     "mc1": {"sseh": 98.8, "sseh_suboptimal": 99.1, "ssglar": 45.93, "glar": 63.41},
@@ -36,7 +41,7 @@ _NEVER_SPARSE = {"pem_bic", "pem_val", "pem_oracle", "pem_bic_or2", "pem_val_or2
 def cell_table(
     study: Study,
     name: str,
-    caption: str,
+    subject: str,
     cells: pd.DataFrame,
     scores: Sequence[Score],
     headings: dict[str, str],
@@ -46,36 +51,49 @@ def cell_table(
     known = {score: estimates for score, estimates in known.items() if estimates["mean"].notna().any()}
     numbers = pd.concat([cells, *(interval_columns(e, score.key) for score, e in known.items())], axis=1)
     columns = [
-        [study.cases[case].label for case, _ in cells.index],
-        [name_of(estimator) for _, estimator in cells.index],
+        [study.title(study.cases[case]) for case, _ in cells.index],
+        [study.name(estimator) for _, estimator in cells.index],
         *([UNKNOWN if pd.isna(value) else str(value) for value in cells[key]] for key in headings),
-        *(interval_cells(estimates, score) for score, estimates in known.items()),
+        *(interval_cells(estimates, score, study.view.intervals) for score, estimates in known.items()),
     ]
-    header = ["Experiment", "Estimator", *headings.values(), *(score.label for score in known)]
-    return ReportTable(
-        name, caption, study.identify(numbers), header, list(map(list, zip(*columns, strict=True))), 2
+    places = cells.groupby("case").indices
+    best = frozenset(
+        (int(rows[place]), column)
+        for column, (score, estimates) in enumerate(known.items(), 2 + len(headings))
+        for rows in places.values()
+        for place in best_of(estimates["mean"].to_numpy(float)[rows], score)
     )
+    caption = caption_of(study, subject, [study.cases[case] for case in places], list(known), bool(best))
+    header = ["Experiment", "Estimator", *headings.values(), *map(study.label, known)]
+    rows = list(map(list, zip(*columns, strict=True)))
+    return ReportTable(name, caption, study.identify(numbers), header, rows, 2, True, best)
 
 
-def score_table(study: Study, scores: Sequence[Score] = (EXCESS, COD_1, NMSE, SECONDS)) -> ReportTable:
-    caption = (
-        "Averages over runs with 95% intervals, best first. Excess error is the test error over the true "
-        f"predictor's, less 1, and at least {EXCESS_FLOOR} a run; it and the seconds of a fit are geometric "
-        "means."
-    )
+def counts(cells: pd.DataFrame) -> dict[str, str]:
+    """Headings for the counts of runs and failures, unless the caption can say it all."""
+    headings = {"runs": "Runs"} if cells.runs.nunique() > 1 else {}
+    return headings | ({"failed": "Failed"} if "failed" in cells and cells.failed.any() else {})
+
+
+def score_table(
+    study: Study,
+    usual: Sequence[Score] = (EXCESS, COD_1, NMSE, SECONDS),
+    headings: dict[str, str] | None = None,
+) -> ReportTable:
     # Where the true predictor is not known, repeating the last value is the only yardstick.
     if len(study.estimates(EXCESS)) < len(study.estimates(LAST_VALUE)):
-        after = scores.index(COD_1) + 1
-        scores = [*scores[:after], LAST_VALUE, *scores[after:]]
-    return cell_table(study, "scores", caption, study.cells, scores, {"runs": "Runs", "failed": "Failed"})
+        after = usual.index(COD_1) + 1
+        usual = [*usual[:after], LAST_VALUE, *usual[after:]]
+    headings = headings or counts(study.cells)
+    return cell_table(study, "scores", "The estimators' scores", study.cells, study.scores or usual, headings)
 
 
 def link_table(study: Study) -> ReportTable | None:
     if study.estimates(WRONG).empty:
         return None
-    caption = "The links found, with 95% intervals over runs. Wrong links are false plus missed, in a run."
-    scores = (WRONG, ZEROS, LINKS, F1, AUROC, PRECISION)
-    return cell_table(study, "links", caption, study.cells[["runs"]], scores, {"runs": "Runs"})
+    subject = "The links found. Wrong links are false plus missed, in a run"
+    scores, cells = (WRONG, ZEROS, LINKS, F1, AUROC, PRECISION), study.cells[["runs"]]
+    return cell_table(study, "links", subject, cells, scores, counts(cells))
 
 
 def table_1(study: Study) -> ReportTable | None:
@@ -84,7 +102,7 @@ def table_1(study: Study) -> ReportTable | None:
         (case.index, estimator): PUBLISHED_ZEROS[case.experiment].get(estimator)
         for case in study.unswept
         if case.experiment in PUBLISHED_ZEROS
-        for estimator in in_order(set(study.estimators) - _NEVER_SPARSE)
+        for estimator in study.in_order(set(study.estimators) - _NEVER_SPARSE)
         if (case.index, estimator) in found
     }
     if not published:
@@ -93,10 +111,10 @@ def table_1(study: Study) -> ReportTable | None:
     cells = study.cells.loc[index, ["runs"]].assign(published_zeros_found=list(published.values()))
     caption = (
         "Table 1 of Chiuso and Pillonetto: the share of zero impulse responses that are estimated as zero, "
-        "as published for the paper's set-up and as measured here, with a 95% interval over runs. The paper "
-        "does not give the share of true links found."
+        "as published for the paper's set-up and as measured here. The paper "
+        "does not give the share of true links found"
     )
-    headings = {"runs": "Runs", "published_zeros_found": "Published zeros found, %"}
+    headings = counts(cells) | {"published_zeros_found": "Published zeros found, %"}
     return cell_table(study, "chiuso_table_1", caption, cells, [ZEROS, LINKS], headings)
 
 
@@ -105,12 +123,25 @@ def failure_table(study: Study) -> ReportTable | None:
     if failed.empty:
         return None
     groups = failed.assign(error=failed.error.fillna("").astype(str)).groupby([*CELL, "error"])
-    counts = groups.run.agg(fits="size", first_run="min").sort_values("fits", ascending=False, kind="stable")
+    errors = groups.run.agg(fits="size", first_run="min").sort_values("fits", ascending=False, kind="stable")
     rows = [
-        [study.cases[case].label, name_of(estimator), " ".join(error.split()), str(fits), str(first)]
-        for (case, estimator, error), fits, first in counts.itertuples()
+        [
+            study.title(study.cases[case]),
+            study.name(estimator),
+            " ".join(error.split()),
+            str(fits),
+            str(first),
+        ]
+        for (case, estimator, error), fits, first in errors.itertuples()
     ]
     header = ["Experiment", "Estimator", "Error", "Fits", "First run"]
+    setting = study.constants([study.cases[case] for case in failed.case.unique()])
     return ReportTable(
-        "failures", "The fits that failed, by their error.", study.identify(counts), header, rows, 3
+        "failures",
+        f"The fits that failed, by their error. {setting}",
+        study.identify(errors),
+        header,
+        rows,
+        3,
+        True,
     )

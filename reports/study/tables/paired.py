@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 
-from reports.study.looks import name_of
 from reports.study.scores import COD_1, EXCESS, NMSE, SECONDS, WRONG, Score, half_width
 from reports.study.study import Study
 from reports.study.tables.table import UNKNOWN, ReportTable, interval_cells
@@ -49,26 +48,31 @@ def _against(wide: pd.DataFrame, reference: str, score: Score) -> pd.DataFrame:
 
 def paired_table(study: Study) -> ReportTable | None:
     """Each estimator against its case's best. The numbers hold every pair."""
-    found = {score: paired_differences(study, score) for score in _SCORES}
+    found = {score: paired_differences(study, score) for score in study.scores or _SCORES}
     found = {score: pairs for score, pairs in found.items() if len(pairs)}
     if not found:
         return None
     best: dict[int, str] = {}
-    shown = [(case, key, best[case]) for case, key in study.cells.index if best.setdefault(case, key) != key]
+    shown = [(case, key, best[case]) for case, key in study.ranked.index if best.setdefault(case, key) != key]
     header = ["Experiment", "Estimator", "Against"]
-    rows = [[study.cases[case].label, name_of(key), name_of(against)] for case, key, against in shown]
+    rows = [
+        [study.title(study.cases[case]), study.name(key), study.name(against)] for case, key, against in shown
+    ]
     for score, pairs in found.items():
-        header += [f"{score.label}, {_comparison(score)}", "Wins, %"]
+        header += [f"{study.label(score)}, {_comparison(score)}", "Wins, %"]
         chosen = pairs.reindex(shown)
-        for row, cell, rate in zip(rows, interval_cells(chosen), chosen.win_rate, strict=True):
+        for row, cell, rate in zip(
+            rows, interval_cells(chosen, None, study.view.intervals), chosen.win_rate, strict=True
+        ):
             row += [cell, UNKNOWN if np.isnan(rate) else f"{100 * rate:.0f}"]
     numbers = pd.concat(p.assign(score=s.key, comparison=_comparison(s)) for s, p in found.items())
     caption = (
-        "Each estimator against the best one, on the runs where both gave a model, with 95% intervals. Wins "
-        "are the runs in which the first did better; a tie counts half. The CSV file holds every pair."
+        "Each estimator against the best one, on the runs where both gave a model"
+        f"{', with 95% intervals' * study.view.intervals}. Wins are the runs in which the first did better; "
+        f"a tie counts half. {study.constants(study.cases)}"
     )
     numbers = study.identify(numbers.set_index(["score", "comparison"], append=True))
-    return ReportTable("paired", caption, numbers, header, rows, 3)
+    return ReportTable("paired", caption, numbers, header, rows, 3, grouped=True, span=2)
 
 
 def _comparison(score: Score) -> str:

@@ -1,12 +1,14 @@
 """A table in its two forms: numbers for CSV, and formatted cells for the page, LaTeX and the terminal."""
 
 import math
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import pandas as pd
 
-from reports.study.scores import Score
-from reports.text import latex_text, one_line
+from reports.study.scores import EXCESS, EXCESS_FLOOR, Score
+from reports.study.study import Case, Study
+from reports.text import one_line
 
 UNKNOWN = "\N{EN DASH}"
 
@@ -21,13 +23,12 @@ class ReportTable:
     rows: list[list[str]]
     labels: int = 1
     """How many of the leading columns hold words."""
-
-    def latex(self) -> str:
-        """A `tabular` for the booktabs package, in which an interval stands under its mean."""
-        columns = "l" * self.labels + "r" * (len(self.header) - self.labels)
-        header, *rows = (" & ".join(map(_latex_cell, row)) + r" \\" for row in [self.header, *self.rows])
-        opening = [f"% {one_line(self.caption)}", rf"\begin{{tabular}}{{{columns}}}", r"\toprule"]
-        return "\n".join([*opening, header, r"\midrule", *rows, r"\bottomrule", r"\end{tabular}", ""])
+    grouped: bool = False
+    """Whether the first column names blocks of rows. LaTeX prints it above them, if there are several."""
+    best: frozenset[tuple[int, int]] = frozenset()
+    """The (row, column) of each cell to set in bold."""
+    span: int = 1
+    """How many columns of numbers belong together."""
 
     def text(self) -> str:
         """Aligned ASCII columns, without the intervals."""
@@ -43,9 +44,25 @@ class ReportTable:
         )
 
 
-def _latex_cell(cell: str) -> str:
-    top, _, under = map(latex_text, cell.partition("\n"))
-    return rf"\begin{{tabular}}[t]{{@{{}}r@{{}}}}{top}\\\scriptsize {under}\end{{tabular}}" if under else top
+def best_of(means: Iterable[float], score: Score) -> list[int]:
+    """The places of the best values as they are printed. None is best if all are equal."""
+    shown = {place: float(number(mean, score)) for place, mean in enumerate(means) if not math.isnan(mean)}
+    if not score.ranks or len(set(shown.values())) < 2:
+        return []
+    best = (max if score.higher_is_better else min)(shown.values())
+    return [place for place, value in shown.items() if value == best]
+
+
+def caption_of(study: Study, subject: str, cases: Sequence[Case], scores: Sequence[Score], bold: bool) -> str:
+    """The subject, what the cases have in common, and how to read the numbers."""
+    intervals = study.view.intervals and study.ok_in(cases).run.nunique() > 1
+    geometric = " and ".join(study.label(score) for score in scores if score.average == "geometric")
+    means = "Means over runs" + f" (geometric for {geometric})" * bool(geometric)
+    means += ", with 95% intervals" * intervals + "; the best is in bold" * bold
+    floor = f"Excess error is the test error over the true predictor's, less 1; at least {EXCESS_FLOOR}."
+    return " ".join(
+        filter(None, [f"{subject}.", study.constants(cases), f"{means}.", floor * (EXCESS in scores)])
+    )
 
 
 def number(value: float, score: Score | None = None) -> str:
@@ -68,9 +85,9 @@ def _with_interval(mean: float, low: float, high: float, score: Score | None) ->
     return f"{number(mean, score)}\n[{number(low, score)}, {number(high, score)}]"
 
 
-def interval_cells(estimates: pd.DataFrame, score: Score | None = None) -> list[str]:
-    bounds = estimates[["mean", "low", "high"]].to_numpy()
-    return [_with_interval(mean, low, high, score) for mean, low, high in bounds]
+def interval_cells(estimates: pd.DataFrame, score: Score | None = None, intervals: bool = True) -> list[str]:
+    bounds = estimates[["mean", "low", "high"]].to_numpy(float)
+    return [_with_interval(m, low, high, score) if intervals else number(m, score) for m, low, high in bounds]
 
 
 def interval_columns(estimates: pd.DataFrame, key: str) -> pd.DataFrame:

@@ -5,21 +5,20 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from reports.study import summary, write_report
+from reports.study import View, summary, write_report
 from reports.study.figures.example import example_figures
 from reports.study.figures.prediction import prediction_figures
 from reports.study.figures.recovery import recovery_figures
 from reports.study.figures.sweeps import sweep_figures
 from reports.study.job import KEYS
-from reports.study.looks import looks_of
 from reports.study.study import Study
 from reports.study.tables.cases import table_1
 from tests.reports.study.made_up import PAPER, made_up_job
 
 
-def drawn(draw, *jobs):
-    study = Study(jobs)
-    return {plot.name: plot.figure for plot in draw(study, looks_of(study.estimators))}
+def drawn(draw, *jobs, view=None):
+    study = Study(jobs, view)
+    return {plot.name: plot.figure for plot in draw(study)}
 
 
 def report(folder, *jobs):
@@ -96,7 +95,7 @@ def test_scores_are_drawn_against_each_swept_value():
     jobs = [
         made_up_job(swept={"noise": noise, "kind": kind}, seed=noise) for noise in (9, 1) for kind in "abcd"
     ]
-    figures = drawn(sweep_figures, *jobs)
+    figures = drawn(sweep_figures, *jobs, view=View(scores=["seconds", "cod_1"]))
     assert list(figures) == ["sweep_mc1_noise", "sweep_mc1_kind"]
     x, glar = figures["sweep_mc1_noise"].axes[1].lines[0].get_data()
     assert list(x) == [1, 9]
