@@ -10,6 +10,7 @@ import numpy as np
 from generators.draw import Draw
 from generators.synthetic.checks import check_between, check_ordered
 from generators.synthetic.excitation import Excited
+from generators.synthetic.simulated import Disturb
 from generators.systems.random_systems import RandomSystems, modal_matrix, orthogonal_bases, partners
 from generators.systems.state_space import InnovationsForm, spectral_radius
 
@@ -51,7 +52,7 @@ class RandomARMAX(Excited, RandomSystems):
         check_ordered(self, "min_active", "n_inputs")
         check_ordered(self, "min_order", "max_order")
 
-    def draw(self, rng: np.random.Generator) -> Draw:
+    def draw(self, rng: np.random.Generator, disturb: Disturb | None = None) -> Draw:
         n_active = rng.integers(self.min_active, min(self.max_active, self.n_inputs), endpoint=True)
         order = rng.integers(self.min_order, self.max_order, endpoint=True)
         active = rng.choice(self.n_inputs, n_active, replace=False)
@@ -63,7 +64,7 @@ class RandomARMAX(Excited, RandomSystems):
             rows = np.arange(len(inputs))[:, None] + self.max_dead_time - delays
             return system.simulate(padded[rows, active], innovations)
 
-        fit, test, innovations = self.records(rng, respond, self.n_inputs, 1)
+        fit, test, innovations = self.records(rng, respond, self.n_inputs, 1, disturb)
         taps = np.zeros((self.n_inputs + 1, self.response_lags + self.max_dead_time + 1))
         responses = system.predictor(self.response_lags)[0]
         for signal, delay, response in zip([*active, -1], [*delays, 0], responses, strict=True):

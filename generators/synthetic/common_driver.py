@@ -9,6 +9,7 @@ from scipy.linalg import solve_discrete_are
 from generators.draw import Draw
 from generators.synthetic.checks import check_between, check_ordered
 from generators.synthetic.networks import RandomNetwork
+from generators.synthetic.simulated import Disturb
 from generators.systems.state_space import states
 
 
@@ -41,7 +42,7 @@ class CommonDriverNetwork(RandomNetwork):
         check_ordered(self, "min_loading", "max_loading")
         check_ordered(self, "min_hidden_pole", "max_hidden_pole")
 
-    def draw(self, rng: np.random.Generator) -> Draw:
+    def draw(self, rng: np.random.Generator, disturb: Disturb | None = None) -> Draw:
         network, deviations = self.system(rng)
         A, B, C = self._drivers(rng)
 
@@ -50,6 +51,8 @@ class CommonDriverNetwork(RandomNetwork):
             return states(A, white[:, : self.n_hidden] @ B.T) @ C.T + deviations * white[:, self.n_hidden :]
 
         tested, fitted = disturbance(self.warmup + self.n_test), disturbance(self.presample + self.n_samples)
+        if disturb:
+            disturb(fitted[self.burn_in :], tested[self.burn_in :])
         # G is strictly proper and H monic and minimum phase, so w has the innovations of e + L f.
         noise = np.diag(deviations**2)
         P = solve_discrete_are(A.T, C.T, B @ B.T, noise)

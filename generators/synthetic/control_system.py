@@ -10,6 +10,7 @@ from scipy.linalg import block_diag
 from generators.draw import Draw
 from generators.synthetic.checks import check_between
 from generators.synthetic.excitation import Excited
+from generators.synthetic.simulated import Disturb
 from generators.systems.state_space import InnovationsForm, spectral_radius
 
 ROUNDING = 1e-10
@@ -30,10 +31,10 @@ class ControlSystem(Excited):
         check_between(self, 1, math.inf, "response_lags", whole=True)
         self._form()
 
-    def draw(self, rng: np.random.Generator) -> Draw:
+    def draw(self, rng: np.random.Generator, disturb: Disturb | None = None) -> Draw:
         form = self._form()
         n_inputs, n_outputs = form.B.shape[1], len(form.C)
-        fit, test, innovations = self.records(rng, form.simulate, n_inputs, n_outputs)
+        fit, test, innovations = self.records(rng, form.simulate, n_inputs, n_outputs, disturb)
         # A response that is zero for as many lags as there are states is zero for ever.
         taps = form.predictor(max(self.response_lags, len(form.A)))
         shares = np.abs(taps).max(axis=2) * np.abs(test).max(axis=0)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from generators.synthetic.checks import check_between
-from generators.synthetic.simulated import Simulated
+from generators.synthetic.simulated import Disturb, Simulated
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,20 +39,23 @@ class Excited(Simulated):
         respond: Callable[[np.ndarray, np.ndarray], np.ndarray],
         n_inputs: int,
         n_outputs: int,
+        disturb: Disturb | None = None,
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The records to fit and to test, and the test innovations, given `respond(inputs, innovations)`."""
 
-        def record(rows: int, band: float, step_variance: float | None) -> tuple[np.ndarray, np.ndarray]:
+        def causes(rows: int, band: float, step_variance: float | None) -> tuple[np.ndarray, np.ndarray]:
             inputs = self._inputs(rng, self.burn_in + rows, n_inputs, band)
             if step_variance is not None:
                 inputs[:, 1:] *= np.sqrt(step_variance)
                 inputs = inputs.cumsum(axis=1)
-            innovations = self._innovations(rng, (self.burn_in + rows, n_outputs))
-            signals = np.hstack([inputs, respond(inputs, innovations)])
-            return signals[self.burn_in :], innovations[self.burn_in :]
+            return inputs, self._innovations(rng, (self.burn_in + rows, n_outputs))
 
-        test, innovations = record(self.warmup + self.n_test, self.test_band, None)
-        fit, _ = record(self.n_samples, self.band, self.step_variance)
+        tested = causes(self.warmup + self.n_test, self.test_band, None)
+        fitted = causes(self.n_samples, self.band, self.step_variance)
+        innovations = tested[1][self.burn_in :]
+        if disturb:
+            disturb(fitted[1][self.burn_in :], innovations)
+        fit, test = (np.hstack([u, respond(u, e)])[self.burn_in :] for u, e in (fitted, tested))
         return fit, test, innovations
 
     def _inputs(self, rng: np.random.Generator, rows: int, count: int, band: float) -> np.ndarray:

@@ -8,7 +8,7 @@ import numpy as np
 
 from generators.draw import Draw
 from generators.synthetic.checks import check_between, check_ordered
-from generators.synthetic.simulated import Simulated
+from generators.synthetic.simulated import Disturb, Simulated
 from generators.systems.dynamic_network import DynamicNetwork, Loop
 from generators.systems.modules import Modules, monic_coefficients
 from generators.systems.random_systems import RandomSystems, orthogonal_bases
@@ -94,15 +94,16 @@ class RandomNetwork(Simulated, RandomSystems):
     def _states(self) -> int:
         return self.n_edges * (self.n_taps if self.modules == "fir" else self.max_order)
 
-    def draw(self, rng: np.random.Generator) -> Draw:
+    def draw(self, rng: np.random.Generator, disturb: Disturb | None = None) -> Draw:
         network, deviations = self.system(rng)
-
-        def record(rows: int) -> tuple[np.ndarray, np.ndarray]:
-            noise = deviations * rng.standard_normal((self.burn_in + rows, self.n_nodes))
-            return network.simulate(noise)[self.burn_in :], noise[self.burn_in :]
-
-        test, innovations = record(self.warmup + self.n_test)
-        fit, _ = record(self.presample + self.n_samples)
+        tested, fitted = (
+            deviations * rng.standard_normal((self.burn_in + rows, self.n_nodes))
+            for rows in (self.warmup + self.n_test, self.presample + self.n_samples)
+        )
+        innovations = tested[self.burn_in :]
+        if disturb:
+            disturb(fitted[self.burn_in :], innovations)
+        fit, test = (network.simulate(noise)[self.burn_in :] for noise in (fitted, tested))
         finite = self.modules == "fir" and not self.noise_order
         taps = network.predictor(self.n_taps if finite else self.response_lags)
         return Draw(fit, test, None, network.support(), taps, innovations, self.warmup, self.names)

@@ -1,9 +1,15 @@
 """The record lengths that every synthetic generator has."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
+import numpy as np
+
 from generators.synthetic.checks import check_between
+
+Disturb = Callable[[np.ndarray, np.ndarray], None]
+"""Changes, in place, the (time, signals) noise that drives the record to fit, and that of the test record."""
 
 
 @dataclass(frozen=True, kw_only=True)

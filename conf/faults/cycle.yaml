@@ -1,0 +1,5 @@
+cycle:
+  _target_: generators.faults.Cycle
+  severity: ${severity}
+  period: null
+  shape: null

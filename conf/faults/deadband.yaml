@@ -1,0 +1,3 @@
+deadband:
+  _target_: generators.faults.Deadband
+  severity: ${severity}

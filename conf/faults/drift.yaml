@@ -1,0 +1,3 @@
+drift:
+  _target_: generators.faults.Drift
+  severity: ${severity}

@@ -1,0 +1,3 @@
+dropouts:
+  _target_: generators.faults.Dropouts
+  severity: ${severity}

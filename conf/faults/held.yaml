@@ -1,0 +1,4 @@
+held:
+  _target_: generators.faults.SlowSensors
+  severity: ${severity}
+  between: held

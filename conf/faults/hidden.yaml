@@ -1,0 +1,4 @@
+hidden:
+  _target_: generators.faults.HiddenDrivers
+  severity: ${severity}
+  count: 2

@@ -1,0 +1,4 @@
+interpolated:
+  _target_: generators.faults.SlowSensors
+  severity: ${severity}
+  between: interpolated

@@ -1,0 +1,3 @@
+missing:
+  _target_: generators.faults.Missing
+  severity: ${severity}

@@ -1,0 +1,3 @@
+outages:
+  _target_: generators.faults.Outages
+  severity: ${severity}

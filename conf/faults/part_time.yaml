@@ -1,0 +1,3 @@
+part_time:
+  _target_: generators.faults.PartTime
+  severity: ${severity}

@@ -1,0 +1,3 @@
+rounding:
+  _target_: generators.faults.Rounding
+  severity: ${severity}

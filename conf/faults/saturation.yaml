@@ -1,0 +1,3 @@
+saturation:
+  _target_: generators.faults.Saturation
+  severity: ${severity}

@@ -1,0 +1,4 @@
+sensor_drift:
+  _target_: generators.faults.Drift
+  severity: ${severity}
+  shared: false

@@ -1,0 +1,3 @@
+sensor_noise:
+  _target_: generators.faults.SensorNoise
+  severity: ${severity}

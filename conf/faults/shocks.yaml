@@ -1,0 +1,3 @@
+shocks:
+  _target_: generators.faults.Shocks
+  severity: ${severity}

@@ -1,0 +1,3 @@
+skewed:
+  _target_: generators.faults.Skew
+  severity: ${severity}

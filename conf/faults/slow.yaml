@@ -1,0 +1,4 @@
+slow:
+  _target_: generators.faults.SlowSensors
+  severity: ${severity}
+  between: missing

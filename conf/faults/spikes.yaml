@@ -1,0 +1,3 @@
+spikes:
+  _target_: generators.faults.Spikes
+  severity: ${severity}

@@ -1,0 +1,4 @@
+steps:
+  _target_: generators.faults.Steps
+  severity: ${severity}
+  count: 4

@@ -1,0 +1,3 @@
+stuck:
+  _target_: generators.faults.Stuck
+  severity: ${severity}

@@ -1,0 +1,4 @@
+trend:
+  _target_: generators.faults.Trend
+  severity: ${severity}
+  shape: null

@@ -1,0 +1,4 @@
+volatility:
+  _target_: generators.faults.Volatility
+  severity: ${severity}
+  pattern: null

@@ -1,0 +1,5 @@
+weather:
+  _target_: generators.faults.Cycle
+  severity: ${severity}
+  period: 24
+  variation: 0.4
