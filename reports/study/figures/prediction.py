@@ -95,7 +95,7 @@ def _boxes(study: Study, axes: Axes, scores: dict[str, np.ndarray], room: int) -
             size = 8 if room > 6 * len(boxes) else 6
             place = (position, bottom - 0.06 * span)
             axes.text(*place, f"Plus {left_out}", ha="center", va="center", size=size, bbox=backing, zorder=5)
-    if (each := int(1.2 * room) // len(boxes)) >= 10:
+    if (each := int(1.25 * room - 14) // len(boxes)) >= 9:
         axes.set_xticks(range(len(boxes)), [wrapped(study.name(key), each) for key in scores])
     else:
         labels = [wrapped(study.name(key)[:24], 24) for key in scores]

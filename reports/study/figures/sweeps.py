@@ -87,7 +87,7 @@ def _curves(
 
 def _dots(study: Study, found: dict[Score, pd.DataFrame], estimators: list[str], names: list[str]) -> Figure:
     """Categories have nothing between them, and long names: each gets a band, with its estimators stacked."""
-    height = min(0.4 + len(names) * max(0.2, 0.06 + 0.065 * len(estimators)), 8 + len(names) / 20)
+    height = min(0.4 + len(names) * max(0.2, 0.08 + 0.075 * len(estimators)), 8 + len(names) / 20)
     figure, grid = panels(study, len(found), height, min(len(found), 4), min(7, 1.5 + 2 * len(found)), 1.2)
     for axes, (score, estimates) in zip(grid, found.items(), strict=True):
         for key, points in estimates.groupby("estimator"):

@@ -6,6 +6,7 @@ the widest of the usual fonts. Labels are wrapped. Columns that do not fit go in
 
 import re
 import textwrap
+import unicodedata
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -137,7 +138,7 @@ def _cell(table: ReportTable, row: int, column: int, width: float) -> list[str]:
 
 def _wrap(text: str, width: float) -> list[str]:
     """At most eight lines of LaTeX."""
-    lines = [text]
+    lines = [text := unicodedata.normalize("NFC", text)]
     for letters in range(min(len(text), int(width / 2)), 0, -1):
         if all(SIZE * ems(line) <= width + 1e-6 for line in lines):
             break
