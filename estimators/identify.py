@@ -2,6 +2,7 @@
 
 import copy
 import dataclasses
+import inspect
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
@@ -14,7 +15,7 @@ from joblib import effective_n_jobs
 from .base import Estimator, Run
 from .contract import bind
 from .data.problem import Problem, signal_mask
-from .data.records import Data, Signal
+from .data.records import Data, Signal, read_records
 from .data.signals import Signals
 from .models.model import Model
 from .models.network import Network
@@ -98,6 +99,18 @@ def _fit_plugins(
         fresh(estimator)
     except Exception:  # it holds a lock, a connection or the like, so the nodes take turns with it
         fresh, jobs = (lambda same: same), 1
+    if rules := {kind for problem in problems for kind in settings[problem.target]}:
+        try:
+            inspect.signature(estimator.fit).bind_partial(**dict.fromkeys(rules))
+        except TypeError:
+            raise ValueError(
+                f"{type(estimator).__name__}.fit takes no {' or '.join(sorted(rules))} links"
+            ) from None
+    # Plugins are promised arrays, with NaN wherever a row does not follow the one above.
+    arrays = [
+        r.values if r.jumps is None else np.insert(r.values, r.jumps, np.nan, 0) for r in read_records(data)
+    ]
+    data = arrays if len(arrays) > 1 else arrays[0]
     run = _runner(effective_n_jobs(1 if jobs is None else jobs), progress)
     return run(lambda p: _fit_plugin(fresh(estimator), data, p, settings[p.target]), problems)
 

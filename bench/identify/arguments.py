@@ -54,9 +54,8 @@ def _add_fitting(group: argparse._ArgumentGroup) -> None:
             metavar=("SOURCE", "TARGET"),
             help=f"{meaning} this link",
         )
-    add(
-        "--estimator", choices=keys, default="ssbma", metavar="KEY", help=f"{', '.join(keys)}; default: ssbma"
-    )
+    add("--estimator", default="ssbma", metavar="KEY", help=f"{', '.join(keys)}, or your own; default: ssbma")
+    add("--config-dir", type=Path, metavar="DIR", help="a folder of your own configs, as for a study")
     add("--lags", type=_count, metavar="N", help="the memory in samples; default: the estimator's choice")
     add("--jobs", type=_count, metavar="N", help="threads; default: all cores")
 

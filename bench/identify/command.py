@@ -8,13 +8,17 @@ from bench.command import command, say
 from generators.files.options import Options
 
 from .arguments import build_parser
-from .catalogue import make_estimator
+from .catalogue import estimator_keys, make_estimator
 from .rules import describe_rules, network_options
 
 
 @command(error_code=1, when_out_of_memory="Choose fewer signals with --columns, or fewer --lags")
 def main(argv: Sequence[str] | None = None) -> int:
-    arguments = build_parser().parse_args(argv)
+    parser = build_parser()
+    arguments = parser.parse_args(argv)
+    if arguments.estimator not in (keys := estimator_keys(arguments.config_dir)):
+        own = "" if arguments.config_dir else ", or give --config-dir for your own"
+        parser.error(f"there is no estimator {arguments.estimator!r}; choose from {', '.join(keys)}{own}")
 
     from generators.files import read_signals
 
@@ -32,7 +36,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     keep_freed_memory()
     assessment = assess(
         signals.records,
-        make_estimator(arguments.estimator, arguments.lags),
+        make_estimator(arguments.estimator, arguments.lags, arguments.config_dir),
         horizons=arguments.horizons,
         held_out=arguments.held_out,
         jobs=arguments.jobs,

@@ -5,16 +5,15 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from bench.storage.publish import check_folder, replacing, written_files
+from bench.storage.publish import check_folder, replacing
 from reports.text import write_csv
 
+COMMAND = "bench.identify"
 FILES = ("report.html", "edges.csv", "graph.graphml", "model.npz", "held_out.csv")
 
 
 def check_output(folder: Path) -> None:
-    check_folder(folder, FILES)
-    if set(written_files(folder)) - set(FILES):
-        raise ValueError(f"{folder} holds the report of a study; choose another output folder")
+    check_folder(folder, COMMAND, FILES)
 
 
 def write_results(
@@ -25,7 +24,7 @@ def write_results(
 
     network = assessment.network
     page = render_report(assessment, title, notes, time_unit)
-    with replacing(folder) as stage:
+    with replacing(folder, COMMAND) as stage:
         (stage / "report.html").write_text(page, encoding="utf-8", errors="replace")
         write_csv(network.edges(), stage / "edges.csv")
         _write_graphml(network, stage / "graph.graphml")

@@ -17,8 +17,9 @@ from .publish import check_folder, replacing, written_files
 from .store import Store
 
 if TYPE_CHECKING:
-    from reports.study import Job
+    from reports.study import Job, View
 
+COMMAND = "bench"
 FORMAT = 1
 PLACES = ("output", "store", "folders", "address")
 UNFINISHED = ".sparse-netid-unfinished.json"
@@ -26,7 +27,7 @@ UNFINISHED = ".sparse-netid-unfinished.json"
 
 def begin(folder: Path, outlines: list[Outline]) -> None:
     """Note which study is under way, so that it can be reported even if it is killed."""
-    check_folder(folder, ["report.html", "results.csv", "figures/.any", "jobs/.any"])
+    check_folder(folder, COMMAND, ["report.html", "results.csv", "figures/.any", "jobs/.any"])
     folder.mkdir(parents=True, exist_ok=True)
     draft = folder / f"{UNFINISHED}.new"
     try:
@@ -36,14 +37,16 @@ def begin(folder: Path, outlines: list[Outline]) -> None:
         draft.unlink(missing_ok=True)
 
 
-def publish(folder: Path, jobs: list["Job"]) -> None:
-    """Replace the report and the jobs' folders, whole or not at all."""
-    from reports.study import write_report
+def export(folder: Path, jobs: list["Job"], view: "View") -> None:
+    """Write the report alone, away from the study."""
+    with replacing(folder, "bench.report") as stage:
+        _write_report(jobs, stage, view)
 
-    with replacing(folder) as stage:
-        # A report gets passed around, so it does not show the user's folders.
-        shown = ({key: job.config[key] for key in job.config if key not in PLACES} for job in jobs)
-        write_report([dataclasses.replace(job, config=next(shown)) for job in jobs], stage)
+
+def publish(folder: Path, jobs: list["Job"], view: "View | None" = None) -> None:
+    """Replace the report and the jobs' folders, whole or not at all."""
+    with replacing(folder, COMMAND) as stage:
+        _write_report(jobs, stage, view)
         for number, job in enumerate(jobs):
             name = re.sub(r"[^\w-]", "_", job.experiment)[:50]
             _save_job(job, stage / "jobs" / f"{number:03}-{name}")
@@ -66,6 +69,14 @@ def load_jobs(folder: Path) -> list["Job"]:
 def load_configs(folder: Path) -> list[dict[str, Any]]:
     configs = [outline.config for outline in _unfinished(folder)]
     return configs or [_read_json(path)["config"] for path in _job_files(folder, required=True)]
+
+
+def _write_report(jobs: list["Job"], folder: Path, view: "View | None") -> None:
+    from reports.study import write_report
+
+    # A report gets passed around, so it does not show the user's folders.
+    shown = ({key: job.config[key] for key in job.config if key not in PLACES} for job in jobs)
+    write_report([dataclasses.replace(job, config=next(shown)) for job in jobs], folder, view)
 
 
 def _unfinished(folder: Path) -> list[Outline]:

@@ -1,10 +1,10 @@
-"""Replace the report in a folder whole or not at all, touching no file that we did not write.
+"""Replace the report in a folder whole or not at all, touching no file that the same command did not write.
 
-    check_folder(folder, ["report.html"])     # before the work, so that a refusal comes at once
-    with replacing(folder) as stage:          # an empty folder; an exception leaves `folder` as it was
+    check_folder(folder, "bench", ["report.html"])   # before the work, so that a refusal comes at once
+    with replacing(folder, "bench") as stage:        # an empty folder; an exception leaves `folder` as it was
         (stage / "report.html").write_text(...)
 
-A manifest in the folder lists the files that we wrote, with their digests.
+A manifest in the folder names the command that owns it, and lists its files with their digests.
 """
 
 import itertools
@@ -28,9 +28,11 @@ Digests = dict[str, list[str]]
 """For each path under the folder, the contents that we may have left there."""
 
 
-def check_folder(folder: Path, names: Iterable[str]) -> None:
-    """Raise `ValueError` if writing `names` into `folder` would overwrite someone else's file."""
-    ours = _read_manifest(folder)
+def check_folder(folder: Path, command: str, names: Iterable[str]) -> None:
+    """Raise `ValueError` if `command`, writing `names` into `folder`, would remove someone else's file."""
+    owner, ours = _read_manifest(folder)
+    if owner not in (None, command) and any((folder / name).exists() for name in ours):
+        raise ValueError(f"{folder} holds the results of python -m {owner}; choose another output folder")
     for name in names:
         path = folder / name
         for parent in path.parents:
@@ -47,33 +49,31 @@ def check_folder(folder: Path, names: Iterable[str]) -> None:
 
 def written_files(folder: Path) -> list[str]:
     """The paths, relative to `folder`, of the files that we wrote there."""
-    return list(_read_manifest(folder))
+    return list(_read_manifest(folder)[1])
 
 
 @contextmanager
-def replacing(folder: Path, keep: tuple[str, ...] = ()) -> Iterator[Path]:
-    """Yield an empty folder whose files then replace those that we wrote in `folder` before.
+def replacing(folder: Path, command: str) -> Iterator[Path]:
+    """Yield an empty folder whose files then replace those that `command` wrote in `folder` before.
 
-    Earlier files whose paths start with one of `keep` stay, unless they are written again. One of our files
-    that the user has since edited is kept beside the new one, as `NAME.edited-1.EXT`.
+    One of them that the user has since edited is kept beside the new one, as `NAME.edited-1.EXT`.
     """
-    check_folder(folder, [MANIFEST + ".new"])
+    check_folder(folder, command, [MANIFEST + ".new"])
     folder.mkdir(parents=True, exist_ok=True)
     _remove_dead_stages(folder)
     with tempfile.TemporaryDirectory(prefix=f"{STAGE_PREFIX}{os.getpid()}-", dir=folder) as scratch:
         stage = Path(scratch, "new")
         stage.mkdir()
         yield stage
-        _swap(folder, stage, keep)
+        _swap(folder, stage, command)
 
 
-def _swap(folder: Path, stage: Path, keep: tuple[str, ...]) -> None:
-    old = _read_manifest(folder)
+def _swap(folder: Path, stage: Path, command: str) -> None:
+    _, old = _read_manifest(folder)
     staged = sorted(path for path in stage.rglob("*") if path.is_file())
     new = {path.relative_to(stage).as_posix(): [file_digest(_synced(path))] for path in staged}
-    check_folder(folder, new)
-    kept = {name: digests for name, digests in old.items() if name.startswith(keep) and name not in new}
-    leaving = [name for name in old if name not in kept and (folder / name).is_file()]
+    check_folder(folder, command, new)
+    leaving = [name for name in old if (folder / name).is_file()]
     moves = [
         (
             folder / name,
@@ -84,10 +84,10 @@ def _swap(folder: Path, stage: Path, keep: tuple[str, ...]) -> None:
         for name in leaving
     ]
     moves += [(stage / name, folder / name) for name in new]
-    moves += [(_write_manifest(stage.with_name("after"), kept | new), folder / MANIFEST)]
+    moves += [(_write_manifest(stage.with_name("after"), command, new), folder / MANIFEST)]
     # Claim both generations first: after a kill among the renames, the next run still knows its own files.
     both = {name: old.get(name, []) + new.get(name, []) for name in old | new}
-    _write_manifest(stage.with_name("during"), both).replace(folder / MANIFEST)
+    _write_manifest(stage.with_name("during"), command, both).replace(folder / MANIFEST)
     _move_all(moves)
     for name in leaving:
         for parent in Path(name).parents[:-1]:
@@ -120,15 +120,17 @@ def _synced(path: Path) -> Path:
     return path
 
 
-def _write_manifest(path: Path, files: Digests) -> Path:
-    path.write_text(json.dumps({"format": FORMAT, "files": files}, indent=1), encoding="utf-8")
+def _write_manifest(path: Path, command: str, files: Digests) -> Path:
+    path.write_text(
+        json.dumps({"format": FORMAT, "command": command, "files": files}, indent=1), encoding="utf-8"
+    )
     return _synced(path)
 
 
-def _read_manifest(folder: Path) -> Digests:
+def _read_manifest(folder: Path) -> tuple[str | None, Digests]:
     path = folder / MANIFEST
     if not path.is_file():
-        return {}
+        return None, {}
     try:
         manifest = json.loads(path.read_bytes())
         version, files = manifest["format"], dict(manifest["files"])
@@ -136,9 +138,12 @@ def _read_manifest(folder: Path) -> Digests:
         raise ValueError(f"{path} is damaged; choose another output folder") from None
     if version != FORMAT:
         raise ValueError(f"{folder} was written by another version of sparse-netid; choose another folder")
+    # The first release named no command. It had two, and only a study wrote job folders.
+    study = any(name.startswith("jobs/") for name in files)
+    owner = manifest.get("command", "bench" if study else "bench.identify")
     # A folder may come from someone else, or hold links: never follow its manifest out of it.
     root = folder.resolve()
-    return {
+    return owner, {
         name: digests for name, digests in files.items() if (folder / name).resolve().is_relative_to(root)
     }
 

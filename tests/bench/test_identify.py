@@ -155,7 +155,7 @@ def test_a_failed_run_keeps_the_earlier_output(log, monkeypatch, capsys):
 
 
 def test_a_study_or_a_file_of_the_user_is_not_overwritten(log):
-    with replacing(Path("study")) as stage:
+    with replacing(Path("study"), "bench") as stage:
         (stage / "results.csv").write_text("study")
     Path("out").mkdir()
     Path("out/edges.csv").write_text("mine")

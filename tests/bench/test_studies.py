@@ -4,6 +4,8 @@ import shutil
 
 import numpy as np
 
+from estimators import load
+
 
 def test_the_worked_example(example):
     for name in ("conf.py", "estimators.py", "reports/__init__.py"):  # none of these may hide ours
@@ -41,6 +43,11 @@ def test_a_report_is_drawn_again_without_store_or_plugins(lab):
     lab.finish(lab.spawn("bench.report", "out"))
     assert [file.read_bytes() for file in files] == before
 
+    choices = ["--scores", "cod_1", "--estimators", "b,a", "--names", "a=My λ", "--width", "column"]
+    lab.finish(lab.spawn("bench.report", "out", *choices, "--output", "paper"))
+    assert r"b & My $\lambda$" in (lab.folder / "paper/tables/sweep_lab_float.tex").read_text()
+    assert [file.read_bytes() for file in files] == before
+
 
 def test_a_users_file_in_the_output_folder_stops_the_study_before_any_work(lab):
     (lab.folder / "out").mkdir()
@@ -65,3 +72,15 @@ def test_a_recorded_file_is_scored_again_when_it_changes(lab):
     driven = study(1.0)
     assert driven["cod_1"] > 0.98 and driven["last_value_cod_1"] < 0 and driven["false_negatives"] == 0
     assert abs(study(0.0)["cod_1"]) < 0.1
+
+
+def test_a_plugin_identifies_a_file_and_a_study_leaves_the_result_alone(example):
+    u, z, noise = np.random.default_rng(0).standard_normal((3, 400))
+    signals = np.column_stack([u, z, np.roll(u, 2) + 0.1 * noise])
+    np.savetxt(example.folder / "log.csv", signals, delimiter=",", header="u,z,y", comments="")
+    own = ["--config-dir", "conf", "--estimator", "ridge", "--lags", "3", "--target", "y", "--output", "out"]
+    example.finish(example.spawn("bench.identify", "log.csv", *own))
+    printed = example.finish(example.spawn("bench", "runs=1", "estimators=[arx]", "output=out"), code=2)
+    assert printed.count("\n") == 1 and "bench.identify" in printed
+    model = load(example.folder / "out/model.npz")
+    assert (model.method, model.lags, list(model.support)) == ("Ridge", 3, [True, False, False])

@@ -4,6 +4,7 @@ import threading
 import time
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from estimators import Model, identify_network
@@ -36,3 +37,10 @@ def test_each_node_gets_its_own_taps(plugin, jobs):
     network = identify_network(data, plugin, jobs)
     np.testing.assert_array_equal(network.impulse_responses[:, 0, 1], first)
     np.testing.assert_array_equal(data[0], first)
+
+
+def test_a_plugin_gets_arrays_and_is_not_given_rules_that_it_lacks():
+    frame = pd.DataFrame(np.random.default_rng(0).standard_normal((50, 4)), columns=list("abcd"))
+    assert identify_network(frame, Remembers())["c"].impulse_responses[0, 1] == frame["c"][0]
+    with pytest.raises(ValueError, match="takes no forbidden links"):
+        identify_network(frame, Remembers(), forbidden=[("a", "b")])

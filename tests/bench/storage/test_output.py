@@ -1,3 +1,4 @@
+import json
 from pathlib import Path
 
 import pytest
@@ -5,8 +6,8 @@ import pytest
 from bench.storage.publish import MANIFEST, check_folder, replacing
 
 
-def publish(folder, files, keep=()):
-    with replacing(folder, keep) as stage:
+def publish(folder, files, command="bench"):
+    with replacing(folder, command) as stage:
         for name, text in files.items():
             (stage / name).parent.mkdir(parents=True, exist_ok=True)
             (stage / name).write_text(text)
@@ -25,18 +26,27 @@ def test_replaces_our_files_and_leaves_the_users(tmp_path):
     assert not (tmp_path / "tables").exists()
 
 
-def test_keeps_what_it_is_told_to(tmp_path):
-    publish(tmp_path, {"report.html": "1", "jobs/a": "1"})
-    publish(tmp_path, {"report.html": "2"}, keep=("jobs/",))
-    assert contents(tmp_path) == {"report.html": "2", "jobs/a": "1"}
-    publish(tmp_path, {"report.html": "3"})
+@pytest.mark.parametrize("named", [True, False], ids=["today's list", "the first release's"])
+@pytest.mark.parametrize("order", [1, -1])
+def test_no_command_removes_what_another_wrote(tmp_path, named, order):
+    writers = [("bench", "jobs/000-a/job.json"), ("bench.identify", "model.npz")]
+    (first, file), (second, _) = writers[::order]
+    publish(tmp_path, {"report.html": "1", file: "1"}, first)
+    if not named:
+        manifest = json.loads((tmp_path / MANIFEST).read_text())
+        del manifest["command"]
+        (tmp_path / MANIFEST).write_text(json.dumps(manifest))
+    with pytest.raises(ValueError, match=f"holds the results of python -m {first};"):
+        publish(tmp_path, {"report.html": "2"}, second)
+    assert contents(tmp_path) == {"report.html": "1", file: "1"}
+    publish(tmp_path, {"report.html": "3"}, first)
     assert contents(tmp_path) == {"report.html": "3"}
 
 
 def test_refuses_to_overwrite_a_users_file(tmp_path):
     (tmp_path / "results.csv").write_text("mine")
     with pytest.raises(ValueError, match=r"results\.csv was not written by"):
-        check_folder(tmp_path, ["results.csv"])
+        check_folder(tmp_path, "bench", ["results.csv"])
     with pytest.raises(ValueError, match=r"results\.csv was not written by"):
         publish(tmp_path, {"report.html": "1", "results.csv": "1"})
     assert contents(tmp_path) == {"results.csv": "mine"}
