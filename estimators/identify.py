@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from contextvars import copy_context
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ from .contract import bind
 from .data.problem import Problem, signal_mask
 from .data.records import Data, Signal, read_records
 from .data.signals import Signals
+from .dynamics.noise import FittedRows, measure_noise
 from .models.model import Model
 from .models.network import Network
 from .numerics.threads import one_blas_thread
@@ -47,7 +49,8 @@ def identify_network(
     if isinstance(estimator, type) or not hasattr(estimator, "fit"):
         raise ValueError(f"{estimator!r} is not an estimator that needs no oracle, such as SSBMA()")
     with one_blas_thread():
-        signals = Signals.of(data)
+        records = read_records(data)
+        signals = Signals.of(records)
         unmodelled = signal_mask(signals, inputs)
         links = {"required": required, "forbidden": forbidden, "direct": direct}
         rules = {kind: _by_target(signals, pairs) for kind, pairs in links.items()}
@@ -62,10 +65,11 @@ def identify_network(
             solved = estimator.solve_all(open_problems, run) if open_problems else []
         models = {problem.target: model for problem, model in zip(open_problems, solved, strict=True)}
         lags = max((model.lags for model in solved), default=0) or signals.choose_lags(None, 1)
-    return Network(
-        [models.get(p.target) or p.empty_model(lags, method=type(estimator).__name__) for p in problems],
-        tuple(np.flatnonzero(unmodelled).tolist()),
-    )
+    every = [models.get(p.target) or p.empty_model(lags, method=type(estimator).__name__) for p in problems]
+    modelled = [model for model in every if not unmodelled[model.target]]
+    # Measuring the noise would double the time of the fastest estimators, so it waits until it is needed.
+    noise = partial(measure_noise, modelled, FittedRows.of(records, lags)) if modelled else None
+    return Network(every, tuple(np.flatnonzero(unmodelled).tolist()), noise)
 
 
 def _by_target(signals: Signals, pairs: Links) -> list[list[int]]:

@@ -53,6 +53,8 @@ def is_several(data: Data) -> bool:
 
 def read_records(data: Data, names: tuple[str, ...] | None = None) -> list[Record]:
     """Checked records with the same columns. DataFrames are matched by name, to `names` if given."""
+    if isinstance(data, list) and data and isinstance(data[0], Record):
+        return data
     parts = list(data) if is_several(data) else [data]
     records: list[Record] = []
     for number, part in enumerate(parts, 1):

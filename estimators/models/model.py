@@ -10,6 +10,8 @@ import numpy as np
 
 from estimators.data.records import Data, Signal, column_of, default_names, is_several, read_records
 
+from .unmeasured import Finding, Surroundings, findings_table
+
 ONSET = 0.1
 """Where a method gives no dead time, a response starts at its first tap above this share of its peak."""
 
@@ -43,6 +45,10 @@ class Model:
     method: str
     details: dict[str, Any] = field(default_factory=dict)
     """What the method chose, such as an order or hyperparameters, as plain JSON values."""
+    findings: tuple[Finding, ...] = ()
+    """What the method found in the whole log beside the links."""
+    surroundings: Surroundings | None = None
+    """The cycles, levels, logarithms and hidden drivers of this signal's equation."""
 
     def __init__(
         self,
@@ -61,6 +67,8 @@ class Model:
         sample_time: float | None = None,
         method: str = "",
         details: dict[str, Any] | None = None,
+        findings: Sequence[Finding] = (),
+        surroundings: Surroundings | None = None,
     ) -> None:
         responses = np.array(impulse_responses, float)
         if responses.ndim != 2 or responses.size == 0:
@@ -89,6 +97,8 @@ class Model:
             sample_time=sample_time,
             method=method,
             details=details or {},
+            findings=tuple(findings),
+            surroundings=surroundings,
         )
 
     @property
@@ -143,6 +153,10 @@ class Model:
             for source in np.flatnonzero(self.support)
             if source != self.target
         ]
+
+    def unmeasured(self) -> Any:
+        """A DataFrame of the cycles, trends, events, hidden drivers and bad cells that were found."""
+        return findings_table(self.findings)
 
     def summary(self) -> str:
         own = "uses" if self.support[self.target] else "does not use"

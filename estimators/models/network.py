@@ -1,14 +1,18 @@
 """A model for each signal of a data set."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from estimators.data.records import Data, Signal, column_of, is_several
+from estimators.dynamics.noise import Noise
 
 from .model import Model, format_links
+from .unmeasured import Finding, findings_table
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -22,6 +26,28 @@ class Network:
     """One for each signal, in column order."""
     inputs: tuple[int, ...] = ()
     """Columns that were not modelled. Their models have no links."""
+    known_noise: Noise | Callable[[], Noise] | None = None
+    """The noise, or how to measure it when it is first needed. Without it, noises count as independent."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy holds the measured noise, and none of the rows that it is measured from."""
+        return Network, (self.models, self.inputs, self.known_noise and self.noise)
+
+    @cached_property
+    def noise(self) -> Noise:
+        if self.known_noise is None:
+            return Noise.independent(np.array([model.noise_variance or 0.0 for model in self.models]))
+        return self.known_noise() if callable(self.known_noise) else self.known_noise
+
+    @property
+    def noise_covariance(self) -> np.ndarray:
+        """(signals, signals), of the one-step errors; for an input, of what its own past does not predict."""
+        return self.noise.covariance
+
+    @property
+    def findings(self) -> tuple[Finding, ...]:
+        distinct = {id(model.findings): model.findings for model in self.models}
+        return tuple(dict.fromkeys(finding for findings in distinct.values() for finding in findings))
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -60,6 +86,19 @@ class Network:
         import pandas as pd
 
         return pd.DataFrame(self._links(), columns=EDGE_COLUMNS)
+
+    def unmeasured(self) -> "pd.DataFrame":
+        """The cycles, trends, events, hidden drivers and bad cells that were found, in plain words."""
+        return findings_table(self.findings)
+
+    def pairs(self) -> "pd.DataFrame":
+        """Signals that are related within one sample, where the data cannot tell the direction."""
+        import pandas as pd
+
+        instant = np.array([model.impulse_responses[:, 0] for model in self.models])
+        found = self.noise.pairs(instant, ~np.isin(range(len(self.names)), self.inputs))
+        rows = [(self.names[first], self.names[second], size) for first, second, size in found]
+        return pd.DataFrame(rows, columns=["first", "second", "correlation"]).astype({"correlation": float})
 
     def predict(self, data: Data, horizon: int | None = 1) -> Any:
         """(time, signals): each model's `predict`, so each takes the other signals as measured."""

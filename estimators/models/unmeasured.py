@@ -1,7 +1,8 @@
 """What a fit found beside the links: in words for people, and in numbers for prediction."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -28,6 +29,13 @@ class Finding:
     signals: tuple[str, ...]
     spans: tuple[tuple[int, int], ...] = ()
     """[start, stop) rows of events and bad cells, counted from 0 through all the records in turn."""
+
+
+def findings_table(findings: Iterable[Finding]) -> Any:
+    import pandas as pd
+
+    rows = [(finding.kind, finding.description, finding.signals) for finding in findings]
+    return pd.DataFrame(rows, columns=["kind", "description", "signals"])
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,3 +67,14 @@ class Surroundings:
     """(signals, lags + 1): what each signal's past tells of the hidden drivers. These are not links."""
     codes: np.ndarray = field(default_factory=lambda: np.zeros((0, 2)))
     """(codes, 2): a column, and a value in it that stands for no reading."""
+
+    def cycles(self, ticks: np.ndarray) -> np.ndarray:
+        angles = 2 * np.pi * (ticks[:, None] / self.periods % 1)
+        return np.cos(angles) @ self.amplitudes[:, 0] + np.sin(angles) @ self.amplitudes[:, 1]
+
+    def level(self, ticks: np.ndarray) -> np.ndarray:
+        """level(t), with the straight trend carried on beyond the knots."""
+        if not len(self.levels):
+            return np.zeros(len(ticks))
+        times, levels = self.levels.T
+        return np.interp(ticks, times, levels) + self.slope * (ticks - ticks.clip(times[0], times[-1]))

@@ -25,6 +25,9 @@ class Fixed:
     gain: float = 0.8
     seen: list = field(default_factory=list)
 
+    def __deepcopy__(self, memo):
+        return self
+
     def fit(self, data, target):
         self.seen.append(data)
         return Model([[0, self.gain], [0, 0], [0, self.own]])

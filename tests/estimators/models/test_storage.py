@@ -7,6 +7,7 @@ import pytest
 
 from estimators import ARX, Model, Network, identify_network, load
 from estimators.models import storage
+from estimators.models.unmeasured import Finding, Surroundings
 from generators.example_plant import plant_log
 
 
@@ -29,12 +30,18 @@ def full_model():
         sample_time=0.25,
         method="Mine",
         details={"order": np.int64(3), "poles": [0.1, 0.2]},
+        findings=[
+            Finding("cycle", "a 24 h cycle in 温度", ("温度",)),
+            Finding("wild", "3 readings were set aside", ("a/b", "温度"), ((3, 5), (9, 10))),
+        ],
+        surroundings=Surroundings(
+            np.array([0, 0, 2.0]), True, np.array([24.0]), np.ones((1, 2)), np.eye(2), 0.1, 0.2, taps / 3
+        ),
     )
 
 
 def assert_same(loaded, model):
-    for field in dataclasses.fields(Model):
-        np.testing.assert_equal(getattr(loaded, field.name), getattr(model, field.name), err_msg=field.name)
+    np.testing.assert_equal(dataclasses.asdict(loaded), dataclasses.asdict(model))
 
 
 @pytest.mark.parametrize("model", [full_model(), Model([[0.0, 0.5]])], ids=["full", "bare"])
@@ -52,6 +59,16 @@ def test_a_loaded_network_predicts_the_same(tmp_path):
     assert isinstance(loaded, Network)
     assert (loaded.inputs, loaded.sample_time) == ((0, 1), 10)
     np.testing.assert_array_equal(loaded.predict(log.iloc[:, ::-1], 3), network.predict(log, 3))
+    np.testing.assert_equal(dataclasses.asdict(loaded.noise), dataclasses.asdict(network.noise))
+
+
+def test_findings_that_all_models_share_are_listed_and_stored_once(tmp_path):
+    models = [dataclasses.replace(full_model(), target=target) for target in range(3)]
+    Network(models).save(tmp_path / "n.npz")
+    assert np.load(tmp_path / "n.npz")["header"].tobytes().count(b"24 h cycle") == 1
+    loaded = load(tmp_path / "n.npz")
+    assert loaded.unmeasured().equals(loaded[1].unmeasured())
+    assert loaded.unmeasured().kind.tolist() == ["cycle", "wild"]
 
 
 def test_a_failed_save_keeps_the_earlier_file(tmp_path, monkeypatch):
@@ -85,7 +102,7 @@ def test_other_and_damaged_files_are_refused(tmp_path):
 
 
 def test_a_later_format_is_named(tmp_path):
-    header = json.dumps({"format": storage.FORMAT, "version": 2}).encode()
+    header = json.dumps({"format": storage.FORMAT, "version": 3}).encode()
     np.savez(tmp_path / "m.npz", header=np.frombuffer(header, np.uint8))
-    with pytest.raises(ValueError, match="format version 2"):
+    with pytest.raises(ValueError, match="format version 3"):
         load(tmp_path / "m.npz")

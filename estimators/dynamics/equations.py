@@ -1,0 +1,72 @@
+"""The models of a network as one set of equations, and the way into and out of their units."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+
+@dataclass(frozen=True, eq=False)
+class Equations:
+    """z(t) = sum over k of taps[:, :, k] z(t - k) + constants + each signal's surroundings + e(t).
+
+    z is a signal, or its logarithm as `Surroundings` defines it, less its `centre`.
+    """
+
+    names: tuple[str, ...]
+    taps: np.ndarray
+    """[target, source, lag]."""
+    centre: np.ndarray
+    constants: np.ndarray
+    """What is left because each model has an operating point of its own."""
+    surroundings: Sequence[Any]
+    """For each signal, its `Surroundings` or None."""
+    modelled: np.ndarray
+
+    @classmethod
+    def of(cls, models: Sequence[Any], hidden: bool = True) -> "Equations":
+        """The signals that have no `Model` here are taken as given. `hidden=False` keeps the links alone."""
+        count = len(models[0].names)
+        responses = [(model.target, model.impulse_responses) for model in models] + [
+            (model.target, model.surroundings.hidden_responses)
+            for model in models
+            if hidden and model.surroundings and model.surroundings.hidden_responses is not None
+        ]
+        taps = np.zeros((count, count, max(response.shape[1] for _, response in responses)))
+        for target, response in responses:
+            taps[target, :, : response.shape[1]] += response
+        centre, constants, surroundings = models[0].means.copy(), np.zeros(count), [None] * count
+        targets = [model.target for model in models]
+        centre[targets] = [model.means[model.target] for model in models]
+        for model in models:
+            constants[model.target] = taps[model.target].sum(axis=1) @ (centre - model.means)
+            surroundings[model.target] = model.surroundings
+        return cls(models[0].names, taps, centre, constants, surroundings, np.isin(range(count), targets))
+
+    @property
+    def lags(self) -> int:
+        return self.taps.shape[2] - 1
+
+    @cached_property
+    def log_centres(self) -> np.ndarray:
+        centres = [around.log_centres for around in self.surroundings if around]
+        return np.max([np.zeros(len(self.names)), *centres], axis=0)
+
+    def inward(self, values: np.ndarray) -> np.ndarray:
+        """(time, signals) readings as z. A code, or a value that has no logarithm, becomes NaN."""
+        values, logged = np.array(values, float), self.log_centres > 0
+        for column, code in {tuple(row) for around in self.surroundings if around for row in around.codes}:
+            values[values[:, int(column)] == code, int(column)] = np.nan
+        centres, readings = self.log_centres[logged], values[:, logged]
+        values[:, logged] = centres * (1 + np.log(np.where(readings > 0, readings, np.nan) / centres))
+        return values - self.centre
+
+    def outward(self, z: np.ndarray, columns: Any = slice(None)) -> np.ndarray:
+        """(..., columns) values of z in the user's units."""
+        values, centres = z + self.centre[columns], self.log_centres[columns]
+        logged = centres > 0
+        with np.errstate(over="ignore"):
+            values[..., logged] = centres[logged] * np.exp(values[..., logged] / centres[logged] - 1)
+        return values
