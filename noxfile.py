@@ -12,7 +12,7 @@ os.environ["UV_COMPILE_BYTECODE"] = "1"  # studies start many interpreters, and 
 LEADERBOARD_EXPERIMENTS = "mc1,mc2,mc3,dead_time,heavy_tails,feedback,common_driver"
 LEADERBOARD_ESTIMATORS = (
     "ssbma,sseh,sseh_suboptimal,ssglar,glar,spice,pem_bic,pem_val,pem_oracle,pem_bic_or2,pem_val_or2,"
-    "arx,granger,pcmci,group_lasso"
+    "arx,granger,pcmci,pcmci_plus,var_lingam,group_lasso"
 )
 
 

@@ -2,6 +2,7 @@
 
 from .granger import Granger
 from .group_lasso import GroupLasso
-from .pcmci import PCMCI
+from .pcmci import PCMCI, PCMCIPlus
+from .var_lingam import VARLiNGAM
 
-__all__ = ["PCMCI", "Granger", "GroupLasso"]
+__all__ = ["PCMCI", "Granger", "GroupLasso", "PCMCIPlus", "VARLiNGAM"]

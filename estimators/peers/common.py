@@ -15,6 +15,7 @@ from estimators.data.problem import Problem
 from estimators.models.model import Model
 
 DEPENDENT = 1e-9
+JITTER = 1e-8
 
 
 @dataclass(frozen=True)
@@ -76,6 +77,11 @@ def distinct_sources(problem: Problem) -> np.ndarray:
     """Of two copies neither would be needed given the other, so the first stands for both."""
     products = problem.signals.gram(0)[:, 0, :, 0][np.ix_(problem.sources, problem.sources)]
     return find_copies(products, 1 - DEPENDENT).sum(axis=0) == 0
+
+
+def jittered(values: np.ndarray) -> np.ndarray:
+    """Scaled signals with faint noise, so that an exact fit leaves no rounding pattern to be tested."""
+    return values + JITTER * np.random.default_rng(0).standard_normal(values.shape)
 
 
 def surprise(p_values: np.ndarray) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""PCMCI (Runge and others, 2019) by tigramite, with partial correlation tests."""
+"""PCMCI (Runge and others, 2019) and PCMCI+ (Runge, 2020) by tigramite, with partial correlation tests."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -9,14 +9,12 @@ from estimators.base import check_level
 from estimators.data.problem import Problem
 from estimators.models.model import Model
 
-from .common import TestingPeer, distinct_sources, surprise
+from .common import TestingPeer, distinct_sources, jittered, surprise
 
 LAGS = 5
 PC_ALPHA = 0.2
 CHANCE_PARENTS = 16
 """The search makes about the square of this many tests a signal on parents that pass by chance alone."""
-JITTER = 1e-8
-"""Noise added to the scaled signals, so that an exact fit leaves no rounding pattern to be tested."""
 MISSING = 1e9
 """Marks a gap for tigramite. No scaled signal comes near it."""
 
@@ -42,22 +40,44 @@ class PCMCI(TestingPeer):
         usable = distinct_sources(problem)
         columns = np.union1d(problem.sources[usable], problem.target)
         direct = problem.spread(problem.direct)[columns]
+        target = int(np.searchsorted(columns, problem.target))
+        p_values = np.ones(len(signals))
+        p_values[columns] = self.p_values(problem, columns, direct, target, lags).min(axis=1)
+        p_values = np.where(usable, p_values[problem.sources], 1.0)
+        return self.refit(problem, p_values < level / lags, surprise(p_values), tau_max=lags)
+
+    def p_values(
+        self, problem: Problem, columns: np.ndarray, direct: np.ndarray, target: int, lags: int
+    ) -> np.ndarray:
+        """(columns, lags) of the links into `columns[target]`."""
         method = _method(problem, columns, direct)
         pc_alpha = self.pc_alpha or min(PC_ALPHA, CHANCE_PARENTS / (len(columns) * lags))
-        parents = signals.shared(
+        parents = problem.signals.shared(
             ("pcmci", lags, pc_alpha, columns.tobytes(), direct.tobytes()),
             lambda: method.run_pc_stable(tau_max=lags, pc_alpha=pc_alpha),
         )
-        target, sources = (
-            np.searchsorted(columns, problem.target),
-            np.searchsorted(columns, problem.sources[usable]),
-        )
+        sources = np.flatnonzero(np.isin(columns, problem.sources))
         tested: dict[int, dict[tuple[int, int], str]] = {column: {} for column in range(len(columns))}
-        tested[int(target)] = {(int(source), -lag): "-?>" for source in sources for lag in range(1, lags + 1)}
+        tested[target] = {(int(source), -lag): "-?>" for source in sources for lag in range(1, lags + 1)}
         result = method.run_mci(link_assumptions=tested, tau_min=1, tau_max=lags, parents=parents)
-        p_values = np.ones(len(problem.sources))
-        p_values[usable] = np.nan_to_num(result["p_matrix"][sources, target, 1:], nan=1.0).min(axis=1)
-        return self.refit(problem, p_values < level / lags, surprise(p_values), tau_max=lags)
+        return np.nan_to_num(result["p_matrix"][:, target, 1:], nan=1.0)
+
+
+@dataclass(frozen=True)
+class PCMCIPlus(PCMCI):
+    """PCMCI that also finds links within a sample, and tests the lagged ones given those."""
+
+    pc_alpha: float = 0.01
+    """The level of all its tests; tigramite's default."""
+
+    def p_values(
+        self, problem: Problem, columns: np.ndarray, direct: np.ndarray, target: int, lags: int
+    ) -> np.ndarray:
+        result = problem.signals.shared(
+            ("pcmci+", lags, self.pc_alpha, columns.tobytes(), direct.tobytes()),
+            lambda: _method(problem, columns, direct).run_pcmciplus(tau_max=lags, pc_alpha=self.pc_alpha),
+        )
+        return np.nan_to_num(result["p_matrix"][:, target, 1:], nan=1.0)
 
 
 def _method(problem: Problem, columns: np.ndarray, direct: np.ndarray) -> Any:
@@ -67,9 +87,7 @@ def _method(problem: Problem, columns: np.ndarray, direct: np.ndarray) -> Any:
     from tigramite.independence_tests.parcorr import ParCorr
 
     breaks = np.flatnonzero(problem.signals.age == 0)[1:]
-    values = problem.signals.values[:, columns]
-    values = values + JITTER * np.random.default_rng(0).standard_normal(values.shape)
-    values = np.insert(values, breaks, MISSING, axis=0)
+    values = np.insert(jittered(problem.signals.values[:, columns]), breaks, MISSING, axis=0)
     if direct.any():
         # PCMCI tests lags from 1, so signals that may act at lag 0 are moved one sample ahead.
         values = np.where(direct, values[1:], values[:-1])

@@ -63,11 +63,10 @@ class Node:
         return taps
 
     def model(self, optimum: np.ndarray, threshold: float | None, level: float) -> Model:
-        """Apply an edge rule: F tests by default, or a cut on each tap in the user's units."""
+        """Apply an edge rule: by default F tests, each at `level`, or a cut on taps in the user's units."""
         moments = self.moments
         units = (moments.scales[self.target] / moments.scales)[:, None]
         if threshold is None:
-            others = max(int(np.count_nonzero(self.live.any(axis=1))) - 1, 1)
             tests = EdgeTests(
                 self.gram,
                 moments.sums.ravel(),
@@ -75,7 +74,7 @@ class Node:
                 moments.rows,
                 self.live,
                 self.required,
-                level / others,
+                level,
             )
             taps, scores = tests.apply(optimum)
         else:

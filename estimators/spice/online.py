@@ -42,6 +42,8 @@ class OnlineSPICE:
             self._sums = self._sums or RunningSums(record, self.lags)
             self._sums.add(record)
             moments, models = self._sums.moments(), []
+            varying = int(np.count_nonzero(moments.gram[:, 0, :, 0].diagonal() > 0))
+            level = self.rule.level / max(varying * (varying - 1), 1)
             for target in range(len(moments.names)):
                 live = np.zeros((len(moments.names), self.lags + 1), bool)
                 live[:, 1:] = moments.rows >= MIN_ROWS and moments.gram[target, 0, target, 0] > 0
@@ -49,7 +51,7 @@ class OnlineSPICE:
                 tested, start = self.rule.threshold is None, self._optima.get(target)
                 optimum = node.optimum(tested, start) if live.any() else np.zeros(live.shape)
                 self._optima[target] = optimum
-                models.append(node.model(optimum, self.rule.threshold, self.rule.level))
+                models.append(node.model(optimum, self.rule.threshold, level))
         return Network(models)
 
     def _read(self, rows: Data) -> Record:

@@ -27,6 +27,8 @@ _BUILT_IN = {
     "arx": ("ARX + AIC", Look("#777777", "s")),
     "granger": ("Granger tests", Look("#117733", "+")),
     "pcmci": ("PCMCI", Look("#CC6677", "<")),
+    "pcmci_plus": ("PCMCI+", Look("#661100", "<", True)),
+    "var_lingam": ("VARLiNGAM", Look("#BBAA33", "p")),
     "group_lasso": ("Group lasso", Look("#44AA99", ">")),
 }
 _SPARE_COLOURS = ("#EE3377", "#997700", "#6699CC", "#663333", "#EE7733", "#225555", "#004488")

@@ -39,7 +39,7 @@ def test_every_config_builds(tmp_path):
 
 
 def test_every_estimator_builds():
-    for library in ("skglm", "statsmodels", "tigramite"):
+    for library in ("lingam", "skglm", "statsmodels", "tigramite"):
         pytest.importorskip(library)
     (plan,) = plans(f"estimators=[{','.join(names('estimators'))}]")
     assert len(set(keys(plan).values())) == len(names("estimators"))

@@ -5,15 +5,17 @@ from estimators import identify_network
 from estimators.contract import check_estimator
 from estimators.data.problem import Problem
 from estimators.data.signals import Signals
-from estimators.peers import PCMCI, Granger, GroupLasso, group_lasso
+from estimators.peers import PCMCI, Granger, GroupLasso, PCMCIPlus, VARLiNGAM, group_lasso
 from estimators.peers.granger import granger_p_values
 from generators import RandomNetwork
 
-for library in ("skglm", "statsmodels", "tigramite"):
+for library in ("lingam", "skglm", "statsmodels", "tigramite"):
     pytest.importorskip(library)
 
 pytestmark = pytest.mark.filterwarnings("ignore::estimators.DataWarning")
-each_peer = pytest.mark.parametrize("peer", [Granger(), PCMCI(), GroupLasso()], ids=lambda peer: peer.library)
+each_peer = pytest.mark.parametrize(
+    "peer", [Granger(), PCMCI(), PCMCIPlus(), GroupLasso(), VARLiNGAM()], ids=lambda peer: type(peer).__name__
+)
 
 
 @pytest.fixture(scope="module")
@@ -39,6 +41,26 @@ def test_pcmci_scores_are_those_of_tigramites_whole_run(run):
     whole = pcmci.PCMCI(DataFrame(run.fit), ParCorr()).run_pcmci(tau_min=1, tau_max=3, pc_alpha=0.2)
     expected = -np.log10(whole["p_matrix"][:, :, 1:].min(axis=2).T)
     assert np.allclose(identify_network(run.fit, PCMCI(lags=3)).scores, expected)
+
+
+def test_pcmci_plus_scores_are_those_of_tigramites_whole_run(run):
+    from tigramite import pcmci
+    from tigramite.data_processing import DataFrame
+    from tigramite.independence_tests.parcorr import ParCorr
+
+    whole = pcmci.PCMCI(DataFrame(run.fit), ParCorr()).run_pcmciplus(tau_max=3)
+    expected = -np.log10(whole["p_matrix"][:, :, 1:].min(axis=2).T)
+    assert np.allclose(identify_network(run.fit, PCMCIPlus(lags=3)).scores, expected)
+
+
+def test_var_lingam_scores_are_those_of_lingams_whole_run(run):
+    import lingam
+
+    mixed = run.fit @ (np.eye(4) + 0.5 * np.eye(4, k=1))
+    whole = lingam.VARLiNGAM(lags=5).fit((mixed - mixed.mean(axis=0)) / mixed.std(axis=0))
+    assert whole.adjacency_matrices_[0].any()
+    expected = np.abs(whole.adjacency_matrices_[1:]).max(axis=0)
+    assert np.allclose(identify_network(mixed, VARLiNGAM(lags=5)).scores, expected, atol=1e-6)
 
 
 def test_the_group_lasso_path_soft_thresholds_orthogonal_groups():

@@ -79,7 +79,13 @@ def test_the_papers_rule_cuts_each_tap_and_gives_the_expected_rates():
         )
     raw = raw_taps(run.fit)
     assert np.array_equal(network.impulse_responses[:, :, 1:], raw * (abs(raw) >= 0.1))
-    assert np.allclose(np.mean(rates, axis=0), [0.99, 0.04, 0.98, 0.005], atol=[0.02, 0.025, 0.025, 0.006])
+    assert np.allclose(np.mean(rates, axis=0), [0.99, 0.04, 0.96, 0.001], atol=[0.02, 0.025, 0.025, 0.002])
+
+
+def test_the_default_rule_holds_its_level_over_the_whole_network():
+    noise = np.random.default_rng(0).standard_normal((150, 200, 8))
+    spoilt = [identify_network(data, SPICE(lags=3), jobs=1).adjacency[BETWEEN].any() for data in noise]
+    assert 0 < np.mean(spoilt) < 0.09
 
 
 def test_the_default_rule_is_the_same_in_any_units():

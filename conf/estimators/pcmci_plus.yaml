@@ -1,0 +1,3 @@
+pcmci_plus:
+  _target_: estimators.peers.PCMCIPlus
+  lags: ${settings.peer_lags}
