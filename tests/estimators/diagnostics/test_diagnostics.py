@@ -105,8 +105,7 @@ def test_only_the_reported_fit_sees_the_held_out_rows():
     assess([data[:100], data[100:]], estimator, inputs=["u", "z"])
     whole, first = estimator.seen
     assert sum(map(len, whole)) == 400
-    assert first.isna().all(axis=1).to_numpy().nonzero()[0].tolist() == [100]
-    np.testing.assert_allclose(first.dropna(), data[:300], atol=1e-12)
+    np.testing.assert_allclose(first, np.insert(data[:300], 100, np.nan, axis=0), atol=1e-12)
 
 
 def test_held_out_scores_equal_a_plain_recursion():
