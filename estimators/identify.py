@@ -16,7 +16,7 @@ from joblib import effective_n_jobs
 from .base import Estimator, Run
 from .contract import bind
 from .data.problem import Problem, signal_mask
-from .data.records import Data, Signal, read_records
+from .data.records import Data, Place, Signal, read_records
 from .data.signals import Signals
 from .dynamics.noise import FittedRows, measure_noise
 from .models.model import Model
@@ -56,7 +56,7 @@ def identify_network(
         rules = {kind: _by_target(signals, pairs) for kind, pairs in links.items()}
         _check_rules(signals, unmodelled, rules)
         settings = [{k: by[t] for k, by in rules.items() if by[t]} for t in range(len(signals))]
-        problems = [Problem.build(signals, target, **given) for target, given in enumerate(settings)]
+        problems = [Problem.build(signals, Place(target), **given) for target, given in enumerate(settings)]
         open_problems = [p for p in problems if len(p.sources) and not unmodelled[p.target]]
         if not isinstance(estimator, Estimator):
             solved = _fit_plugins(estimator, data, open_problems, settings, jobs, progress)
@@ -77,7 +77,7 @@ def _by_target(signals: Signals, pairs: Links) -> list[list[int]]:
     for pair in () if pairs is None else pairs:
         if isinstance(pair, str) or np.ndim(pair) != 1 or len(pair) != 2:
             raise ValueError(f"links are (source, target) pairs, not {pair!r}")
-        sources[signals.index(pair[1])].append(signals.index(pair[0]))
+        sources[signals.index(pair[1])].append(Place(signals.index(pair[0])))
     return sources
 
 
@@ -122,10 +122,17 @@ def _fit_plugins(
 def _fit_plugin(estimator: Any, data: Data, problem: Problem, settings: dict[str, list[int]]) -> Model:
     signals, name = problem.signals, type(estimator).__name__
     model = bind(
-        estimator.fit(copy.deepcopy(data), problem.target, **settings), len(signals), problem.target, name
+        estimator.fit(copy.deepcopy(data), problem.target, **settings),
+        len(signals),
+        problem.target,
+        name,
     )
     return dataclasses.replace(
-        model, names=signals.names, sample_time=signals.sample_time, method=model.method or name
+        model,
+        names=signals.names,
+        sample_time=signals.sample_time,
+        time_unit=signals.time_unit,
+        method=model.method or name,
     )
 
 

@@ -95,16 +95,16 @@ class Recorded:
 
 
 def _place(key: Key, names: tuple[str, ...], setting: str) -> int:
-    if isinstance(key, int) and -len(names) <= key < len(names):
-        return key % len(names)
     if str(key) in names:
         return names.index(str(key))
+    if isinstance(key, int) and -len(names) <= key < len(names):
+        return key % len(names)
     raise ValueError(f"{setting}: there is no signal '{key}'. The signals: {', '.join(names)}.")
 
 
 def _split(records: list[np.ndarray], test_fraction: float) -> tuple[list[np.ndarray], list[np.ndarray]]:
-    """The last share of the complete rows is the test, moved to a record's start if one is near."""
-    complete = np.flatnonzero(np.concatenate([~np.isnan(record).any(axis=1) for record in records]))
+    """The last share of the rows with values is the test, moved to a record's start if one is near."""
+    complete = np.flatnonzero(np.concatenate([~np.isnan(record).all(axis=1) for record in records]))
     held_out = round(test_fraction * len(complete))
     if not held_out:
         return _usable(records), []
@@ -125,4 +125,4 @@ def _cut(records: list[np.ndarray], row: int) -> tuple[list[np.ndarray], list[np
 
 
 def _usable(records: list[np.ndarray]) -> list[np.ndarray]:
-    return [record for record in records if not np.isnan(record).any(axis=1).all()]
+    return [record for record in records if not np.isnan(record).all()]

@@ -16,11 +16,16 @@ FORBIDDEN = {
 }
 
 
+# The reader of files shares the rules for tables, and the memory guard, with the library.
+SHARED = {"generators/files": ("estimators.data.tables", "estimators.data.forms", "estimators.data.memory")}
+
+
 def imported_packages(path):
+    shared = next((names for folder, names in SHARED.items() if path.is_relative_to(ROOT / folder)), ())
     for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
         if isinstance(node, ast.Import):
             yield from (alias.name.partition(".")[0] for alias in node.names)
-        elif isinstance(node, ast.ImportFrom) and node.level == 0:
+        elif isinstance(node, ast.ImportFrom) and node.level == 0 and not node.module.startswith(shared):
             yield node.module.partition(".")[0]
 
 

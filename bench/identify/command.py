@@ -46,6 +46,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     title = ", ".join(path.name for path in arguments.files[:3]) + (", ..." if arguments.files[3:] else "")
     notes = [*signals.notes, *describe_rules(arguments, options)]
     say(assessment.summary())
-    written = write_results(folder, assessment, arguments.target, title, notes, signals.time_unit)
+    sample = f"{signals.sample_time:g} {signals.time_unit or ''}" if signals.sample_time else None
+    written = write_results(folder, assessment, arguments.target, title, notes, sample)
     say(f"\nWrote {', '.join(written)} in {folder}")
     return 0

@@ -17,13 +17,13 @@ def check_output(folder: Path) -> None:
 
 
 def write_results(
-    folder: Path, assessment: Any, target: str | None, title: str, notes: Sequence[str], time_unit: str | None
+    folder: Path, assessment: Any, target: str | None, title: str, notes: Sequence[str], sample: str | None
 ) -> list[str]:
     """Replace an earlier result whole or not at all. Returns the names of the files."""
     from reports.network import render_report
 
     network = assessment.network
-    page = render_report(assessment, title, notes, time_unit)
+    page = render_report(assessment, title, notes, sample)
     with replacing(folder, COMMAND) as stage:
         (stage / "report.html").write_text(page, encoding="utf-8", errors="replace")
         write_csv(network.edges(), stage / "edges.csv")

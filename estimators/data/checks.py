@@ -1,11 +1,9 @@
 """Refusals and doubts about data that no estimator can do justice to."""
 
-from functools import cache
-
 import numpy as np
-import psutil
 
 from .doubts import raise_doubt
+from .memory import require_memory
 
 COPY_CORRELATION = 0.9999
 EXCITATION_WINDOW = 9
@@ -21,20 +19,15 @@ def check_orientation(rows: int, signals: int) -> None:
         raise_doubt("orientation", message)
 
 
-@cache
-def _total_memory() -> int:
-    return psutil.virtual_memory().total
-
-
 def check_memory(signals: int, lags: int) -> None:
-    needed, total = GRAM_COPIES * 8 * (signals * (lags + 1)) ** 2, _total_memory()
-    if needed > total:
-        columns = int((total / (GRAM_COPIES * 8)) ** 0.5)
+    def what_fits(free: int) -> str:
+        columns = int((free / (GRAM_COPIES * 8)) ** 0.5)
         fewer_lags = f", or {columns // signals - 1} lags of them all" if columns >= 2 * signals else ""
-        raise ValueError(
-            f"{signals} signals with {lags} lags need about {needed / 1e9:.0f} GB of memory, and there is "
-            f"{total / 1e9:.0f} GB; {columns // (lags + 1)} signals would fit{fewer_lags}"
-        )
+        return f"{columns // (lags + 1)} signals would fit{fewer_lags}"
+
+    require_memory(
+        GRAM_COPIES * 8 * (signals * (lags + 1)) ** 2, f"{signals} signals with {lags} lags", what_fits
+    )
 
 
 def find_copies(products: np.ndarray, correlation: float = COPY_CORRELATION) -> np.ndarray:

@@ -112,6 +112,7 @@ class Problem:
             if noise_variance is None
             else noise_variance * signals.scales[self.target] ** 2,
             sample_time=signals.sample_time,
+            time_unit=signals.time_unit,
             **extras,
         )
 

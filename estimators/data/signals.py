@@ -28,13 +28,11 @@ class Signals:
     """
 
     def __init__(self, data: Data) -> None:
-        records = (
-            data if isinstance(data, list) and data and isinstance(data[0], Record) else read_records(data)
-        )
+        records = read_records(data)
         values = np.concatenate([record.values for record in records])
         checks.check_orientation(*values.shape)
         self.names = next((r.names for r in records if r.names), default_names(values.shape[1]))
-        self.sample_time = records[0].sample_time
+        self.sample_time, self.time_unit = records[0].sample_time, records[0].time_unit
         self.means, self.scales, self.constant = _standardise(values)
         complete = ~np.isnan(values).any(axis=1)
         pieces = np.split(complete, np.cumsum([len(record.values) for record in records])[:-1])
@@ -50,9 +48,9 @@ class Signals:
         if isinstance(data, Signals):
             return data
         records = read_records(data)
-        arrays = [array for r in records for array in (r.values, r.jumps) if array is not None]
+        arrays = [array for r in records for array in (r.values, r.jumps, r.ticks) if array is not None]
         return once_per_content(
-            arrays, tuple((r.names, r.sample_time) for r in records), lambda: cls(records)
+            arrays, tuple((r.names, r.sample_time, r.time_unit) for r in records), lambda: cls(records)
         )
 
     def __len__(self) -> int:
@@ -109,6 +107,8 @@ class Signals:
         return lags
 
     def _raise_doubts(self, values: np.ndarray, records: list[Record]) -> None:
+        for caution in dict.fromkeys(caution for record in records for caution in record.cautions):
+            raise_doubt("reading", caution)
         for column in np.flatnonzero(self.constant):
             name = self.names[column]
             raise_doubt("constant", f"{name} is constant or empty, so it gets no links", name)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from estimators.data.doubts import collecting_doubts
-from estimators.data.records import Data
+from estimators.data.records import Data, signal_frame
 from estimators.data.signals import Signals
 from estimators.models.model import Model
 from estimators.models.network import Network
@@ -81,7 +81,7 @@ def _first_rows(signals: Signals, stop: int) -> pd.DataFrame:
     values = np.insert(signals.values[:stop], np.flatnonzero(signals.age[1:stop] == 0) + 1, np.nan, axis=0)
     values *= signals.scales
     values += signals.means
-    return pd.DataFrame(values, columns=signals.names, copy=False)
+    return signal_frame(values, signals.names)
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,16 @@ from typing import Any
 
 import numpy as np
 
-from estimators.data.records import Data, Signal, column_of, default_names, is_several, read_records
+from estimators.data.records import (
+    Data,
+    Place,
+    Signal,
+    by_table,
+    column_of,
+    default_names,
+    is_several,
+    read_records,
+)
 
 from .unmeasured import Finding, Surroundings, findings_table
 
@@ -42,6 +51,8 @@ class Model:
     """(draws, selected signals, lags + 1): posterior draws of `impulse_responses[support]`."""
     noise_variance: float | None
     sample_time: float | None
+    time_unit: str | None
+    """'s' if `sample_time` is known to be in seconds."""
     method: str
     details: dict[str, Any] = field(default_factory=dict)
     """What the method chose, such as an order or hyperparameters, as plain JSON values."""
@@ -65,6 +76,7 @@ class Model:
         draws: Any = None,
         noise_variance: float | None = None,
         sample_time: float | None = None,
+        time_unit: str | None = None,
         method: str = "",
         details: dict[str, Any] | None = None,
         findings: Sequence[Finding] = (),
@@ -84,7 +96,7 @@ class Model:
             dead_times = np.maximum((sizes > ONSET * sizes.max(axis=1, keepdims=True)).argmax(axis=1) - 1, 0)
         self.__dict__.update(
             impulse_responses=responses,
-            target=column_of(target, names),
+            target=column_of(Place(target) if isinstance(target, Integral) else target, names),
             means=np.zeros(count) if means is None else _checked("means", means, (count,)),
             names=names,
             scores=_checked("scores", scores, (count,)),
@@ -95,6 +107,7 @@ class Model:
             draws=None if draws is None else np.asarray(draws),
             noise_variance=None if noise_variance is None else float(noise_variance),
             sample_time=sample_time,
+            time_unit=time_unit,
             method=method,
             details=details or {},
             findings=tuple(findings),
@@ -127,18 +140,15 @@ class Model:
                 raise ValueError(f"horizon must be a whole number of at least 1, or None, not {horizon!r}")
         if self.impulse_responses[self.target, 0]:
             raise ValueError("the model uses its own target at lag 0: column 0 of impulse_responses is lag 0")
-        first = data[0] if is_several(data) else data
-        by_name = self.names != default_names(len(self.names)) or set(self.names) <= set(
-            getattr(first, "columns", ())
-        )
-        records = read_records(data, self.names if by_name else None)
+        records = read_records(data, self.names)
         if (count := records[0].values.shape[1]) != len(self.names):
             raise ValueError(f"the model has {len(self.names)} signals, and the data {count}")
         predictions = [
             predict_record(self.impulse_responses, self.target, self.means, record, horizons)
             for record in records
         ]
-        return predictions if is_several(data) else predictions[0]
+        tables = by_table(records, predictions)
+        return tables if is_several(data) else tables[0]
 
     def links(self) -> list[dict[str, Any]]:
         """The selected links from other signals, each as a row of `Network.edges()`."""

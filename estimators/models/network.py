@@ -58,6 +58,10 @@ class Network:
         return self.models[0].sample_time
 
     @property
+    def time_unit(self) -> str | None:
+        return self.models[0].time_unit
+
+    @property
     def probabilistic(self) -> bool:
         return any(model.probabilistic for model in self.models)
 

@@ -1,18 +1,21 @@
 """Models and networks on disk: a NumPy archive of plain arrays and one JSON header. Nothing is pickled."""
 
 import dataclasses
+import io
 import json
 import os
 import shutil
 import uuid
 import zipfile
-import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from estimators.data.memory import require_memory
 from estimators.dynamics.noise import Noise
 
 from .model import Model
@@ -44,18 +47,41 @@ def save(result: Model | Network, path: str | PathLike[str]) -> None:
 
 
 def load(path: str | PathLike[str]) -> Any:
-    """The `Model` or `Network` that was saved at `path`."""
+    """The `Model` or `Network` that was saved at `path`.
+
+    Raises:
+        ValueError: If the file is damaged, is from a later release, or would not fit in memory.
+    """
     with Path(path).open("rb") as file:
-        try:
-            archive = np.lib.npyio.NpzFile(file, allow_pickle=False)
-            header = json.loads(archive["header"].tobytes())
+        with _damage(path):
+            archive = zipfile.ZipFile(file)
+        require_memory(2 * sum(member.file_size for member in archive.infolist()), f"the arrays in {path}")
+        with _damage(path):
+            arrays = {name.removesuffix(".npy"): _array(archive.read(name)) for name in archive.namelist()}
+            header = json.loads(arrays["header"].tobytes())
             if header["format"] != FORMAT:
                 raise ValueError(header["format"])
             if header["version"] in range(1, VERSION + 1):
-                return _unpack(header, archive)
-        except (ValueError, LookupError, TypeError, EOFError, zipfile.BadZipFile, zlib.error) as error:
-            raise ValueError(f"{path} is not a saved model, or it is damaged") from error
+                return _unpack(header, arrays)
     raise ValueError(f"{path} has format version {header['version']}, and this release reads 1 to {VERSION}")
+
+
+@contextmanager
+def _damage(path: str | PathLike[str]) -> Iterator[None]:
+    """A flipped bit can make zipfile, zlib or NumPy's parser raise nearly any kind of error."""
+    try:
+        yield
+    except Exception as error:
+        raise ValueError(f"{path} is not a saved model, or it is damaged") from error
+
+
+def _array(content: bytes) -> np.ndarray:
+    """The bytes have passed their checksum. NumPy would allocate whatever size their header claims."""
+    stream, npy = io.BytesIO(content), np.lib.format
+    read_header = npy.read_array_header_1_0 if npy.read_magic(stream) == (1, 0) else npy.read_array_header_2_0
+    shape, by_column, dtype = read_header(stream)
+    values = np.frombuffer(content, dtype, offset=stream.tell()).copy()
+    return values.reshape(shape, order="F" if by_column else "C")
 
 
 def _pack(result: Model | Network) -> dict[str, Any]:

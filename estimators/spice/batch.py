@@ -70,4 +70,6 @@ def default_lags(signals: Signals) -> int:
 
 def _moments(signals: Signals, lags: int) -> Moments:
     gram, sums, rows = signals.gram(lags), signals.sums(lags), len(signals.rows(lags))
-    return Moments(gram, sums, rows, signals.means, signals.scales, signals.names, signals.sample_time)
+    return Moments(
+        gram, sums, rows, signals.means, signals.scales, signals.names, signals.sample_time, signals.time_unit
+    )

@@ -25,6 +25,7 @@ class Moments:
     scales: np.ndarray
     names: tuple[str, ...]
     sample_time: float | None
+    time_unit: str | None = None
 
 
 class Node:
@@ -88,6 +89,7 @@ class Node:
             scores=scores,
             noise_variance=self._mean_square(taps) * moments.scales[self.target] ** 2,
             sample_time=moments.sample_time,
+            time_unit=moments.time_unit,
             method="SPICE",
         )
 

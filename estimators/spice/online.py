@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from estimators.data.checks import check_memory
+from estimators.data.forms import is_frame
 from estimators.data.gram import lagged_gram
 from estimators.data.records import Data, Record, default_names, is_several, read_records
 from estimators.data.signals import MIN_ROWS
@@ -57,11 +58,13 @@ class OnlineSPICE:
     def _read(self, rows: Data) -> Record:
         if is_several(rows):
             raise ValueError("update takes one sample or one block; put a row of NaN between records")
-        if np.ndim(rows) == 1:
+        if getattr(rows, "ndim", 2 if is_frame(rows) else np.ndim(rows)) == 1:
             rows = rows.to_frame().T if hasattr(rows, "iloc") else np.asanyarray(rows)[None]
         timed = hasattr(rows, "iloc") and rows.index.dtype.kind in "mM"
         named = self._sums.names if self._sums else None
-        record = read_records(rows.reset_index(drop=True) if timed else rows, named)[0]
+        record, *others = read_records(rows.reset_index(drop=True) if timed else rows, named)
+        if others:
+            raise ValueError(f"update takes one block of a stream, and this holds {len(others) + 1} records")
         if self._sums and record.values.shape[1] != len(self._sums.totals):
             raise ValueError(f"the stream has {len(self._sums.totals)} signals, not {record.values.shape[1]}")
         return self._with_times(record, rows.index) if timed else record
@@ -69,10 +72,17 @@ class OnlineSPICE:
     def _with_times(self, record: Record, index: Any) -> Record:
         """Read the time index together with the last stamps, so that a gap between blocks is seen too."""
         times = index if self._times is None else self._times.append(index)
-        clock = read_records(times.to_series().notna())[0]
+        if not (times.is_monotonic_increasing and times.is_unique):
+            raise ValueError(
+                f"the time index does not rise in the rows from {index[0]}; a stream is in order"
+            )
+        clock = read_records(times.to_series(name="x").notna())[0]
         self._times = times[-TIMES_KEPT:]
-        jumps = np.zeros(0, int) if clock.jumps is None else clock.jumps - (len(times) - len(index))
-        return replace(record, sample_time=record.sample_time or clock.sample_time, jumps=jumps[jumps >= 0])
+        if clock.ticks is None or clock.origin is None:
+            return record
+        ticks = clock.ticks[clock.origin.rows >= 0]
+        jumps = np.flatnonzero(np.diff(ticks, prepend=ticks[0])[-len(index) :] > 1)
+        return replace(record, sample_time=clock.sample_time, time_unit=clock.time_unit, jumps=jumps)
 
 
 class RunningSums:
@@ -81,7 +91,7 @@ class RunningSums:
     def __init__(self, first: Record, lags: int) -> None:
         count = first.values.shape[1]
         check_memory(count + 1, lags)
-        self.lags, self.names, self.sample_time = lags, first.names, first.sample_time
+        self.lags, self.names, self.sampling = lags, first.names, (first.sample_time, first.time_unit)
         self.origin = np.full(count, np.nan)
         self.totals, self.counts = np.zeros(count), np.zeros(count)
         self.products = np.zeros((count + 1, lags + 1, count + 1, lags + 1))
@@ -95,7 +105,7 @@ class RunningSums:
         shifted = record.values - self.origin
         self.totals += np.nansum(shifted, axis=0)
         self.counts += known.sum(axis=0)
-        self.sample_time = self.sample_time or record.sample_time
+        self.sampling = self.sampling if self.sampling[0] else (record.sample_time, record.time_unit)
 
         values = np.vstack([self.tail, shifted])
         complete = ~np.isnan(values.sum(axis=1))
@@ -119,6 +129,4 @@ class RunningSums:
         gram.flags.writeable = False
         names = self.names or default_names(count)
         centred = (sums - rows * levels) / scales[:, None]
-        return Moments(
-            gram, centred, rows, np.nan_to_num(self.origin) + means, scales, names, self.sample_time
-        )
+        return Moments(gram, centred, rows, np.nan_to_num(self.origin) + means, scales, names, *self.sampling)

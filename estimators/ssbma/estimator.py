@@ -85,6 +85,7 @@ def _model(problem: Problem, fit: Fit, hidden: bool) -> Model:
         draws=draws,
         noise_variance=noise_variance * signals.scales[problem.target] ** 2,
         sample_time=signals.sample_time,
+        time_unit=signals.time_unit,
         method="SSBMA",
         details={"hidden_driver": hidden, "converged": fit.converged},
     )

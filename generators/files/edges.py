@@ -6,10 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
-from generators.files.cells import to_number
-from generators.files.formats.layout import Row
-from generators.files.formats.lines import numbered_lines, open_text, split
-from generators.files.table import clean_name, listing
+from estimators.data.tables.cells import to_number
+from estimators.data.tables.table import clean_name, listing
+
+from .formats.layout import Row
+from .formats.lines import numbered_lines, split
 
 SOURCE_NAMES = {"source", "cause", "from", "regulator", "parent", "input"}
 TARGET_NAMES = {"target", "effect", "to", "child", "output"}
@@ -18,9 +19,7 @@ LAG_NAMES = {"lag", "delay", "dead_time"}
 
 def read_edges(path: Path, names: Sequence[str], first_number: int | None) -> np.ndarray:
     """The adjacency matrix, [target, source]."""
-    with open_text(path) as stream:
-        lines = [(number, line) for number, line in numbered_lines(stream) if not line.startswith("#")]
-    rows = [(number, split_edge(line)) for number, line in lines]
+    rows = [(number, split_edge(line)) for number, line in numbered_lines(path) if not line.startswith("#")]
     rows = [row for row in rows if any(row[1])]
     third_is_lag = None
     header = [cell.lower() for cell in rows[0][1]] if rows else []

@@ -1,6 +1,5 @@
 """From paths to records: each file becomes a table, then a log, then frames on an even grid of time."""
 
-import math
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -12,19 +11,20 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from generators.files.formats.arrays import read_arrays
-from generators.files.formats.sheets import read_workbook
-from generators.files.formats.text import read_text
-from generators.files.join import join_logs
-from generators.files.log import Log, make_log
-from generators.files.options import Key, Options, as_list
-from generators.files.table import Table, counted, listing, split_keys
-from generators.files.time.grid import SECONDS, Grid, find_grid, resample, to_frames
-from generators.files.time.order import put_in_order
+from estimators.data.forms import is_frame
+from estimators.data.tables.frames import as_pandas, frame_table, time_index
+from estimators.data.tables.labels import widen
+from estimators.data.tables.log import Log
+from estimators.data.tables.options import Key, as_list
+from estimators.data.tables.table import Table, counted, listing, split_keys
+from estimators.data.tables.time.grid import SECONDS, Grid, lay_out
+from estimators.data.tables.time.order import ordered_log
 
-PathLike = str | os.PathLike[str]
-
-WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+from .formats.arrays import read_arrays
+from .formats.sheets import read_workbook
+from .formats.text import read_text
+from .join import join_logs
+from .options import Options
 
 
 @dataclass(frozen=True)
@@ -37,38 +37,54 @@ class Recording:
     """What was read, used and left out."""
 
 
-def read_signals(paths: PathLike | Sequence[PathLike], **keywords: Any) -> Recording:
+def read_signals(paths: Any, **keywords: Any) -> Recording:
     """Read text, Excel, NumPy or MATLAB files as records of evenly sampled signals.
 
-    The keywords are the fields of `generators.files.options.Options`: `columns`, `exclude`, `time`, `join`,
-    `transpose`, `record_length` and so on. A file that cannot be read for certain raises `ValueError`.
+    Args:
+        paths: A path or a frame (pandas, polars, pyarrow), or a list of them.
+        **keywords: The command's reading options, such as `columns`, `time`, `join` or `hold`.
+
+    Raises:
+        ValueError: If a file cannot be read for certain.
     """
     options = Options(**keywords)
-    files = _labelled([Path(path).expanduser() for path in as_list(paths)])
-    logs = _read_logs(files, options)
-    notes = []
+    sources = _labelled([paths] if is_frame(paths) else as_list(paths))
+    logs, notes = _read_logs(sources, options), []
     if options.join and len(logs) > 1:
         notes = [f"{name}: {note}" for name, log in logs.items() for note in log.notes]
-        stems = [name.removesuffix(path.suffix) for name, path in files.items()]
-        logs = {"The joined files": join_logs(logs, stems)}
+        logs = {"The joined files": join_logs(logs)}
+    first_name, first = next(iter(logs.items()))
     records, grids = {}, {}
     for name, log in logs.items():
         with naming(name):
-            grids[name] = find_grid(log)
-            records[name] = to_frames(log, grids[name])
-            _require_complete_rows(log)
+            grid, parts = lay_out(log)
+        if odd := sorted(set(log.names) ^ set(first.names)):
+            raise ValueError(
+                f"{first_name} and {name} hold different signals: only one has {listing(odd)}. Pass --join "
+                "to match them by time, or --columns to read the shared signals as separate records."
+            )
+        frames = [pd.DataFrame(p.values, time_index(p, p.time), p.names, copy=False) for p, _ in parts]
+        records[name] = [frame if log.names == first.names else frame[first.names] for frame in frames]
+        timed = grid and log.is_timed
+        if own := _readable(grid) if grid and timed else log.sample_time and Grid(log.sample_time, "s"):
+            grids[name] = own
+        for frame in records[name]:
+            frame.attrs = {"signals": tuple(first.names)}
+            if stated := options.sample_time or (own and own.sample_time):
+                frame.attrs |= {
+                    "sample_time": stated,
+                    "time_unit": "s" if own and own.unit and not options.sample_time else None,
+                }
+            if stated and (options.sample_time or not timed):  # it holds at this step of this kind of index
+                frame.attrs["index_step"] = {frame.index.dtype.kind: grid.sample_time if grid else 1}
         notes += [f"{name}: {note}" for note in log.notes]
-    names = _common_signals(logs)
     if not options.allow_overlap:
         _refuse_overlap(records)
-    step, unit = _common_step(grids)
-    if options.sample_time:
-        step, unit = float(options.sample_time), None
-    frames = [f if list(f) == names else f[names] for each in records.values() for f in each]
-    if step:
-        for frame in frames:
-            frame.attrs["sample_time"] = step
-    return Recording(frames, step, unit, [*notes, _summary(list(logs.values()), len(frames), step, unit)])
+    common = _common_grid(grids)
+    common = Grid(float(options.sample_time), None) if options.sample_time else common
+    frames = [frame for each in records.values() for frame in each]
+    notes.append(_summary(list(logs.values()), len(frames), common))
+    return Recording(frames, common.step if common else None, common.unit if common else None, notes)
 
 
 @contextmanager
@@ -84,10 +100,13 @@ def naming(name: str) -> Iterator[None]:
         raise ValueError(f"{name}: {error}") from error
 
 
-def _labelled(paths: list[Path]) -> dict[str, Path]:
+def _labelled(sources: list[Any]) -> dict[str, Any]:
     """Files by their names, with their folders where names repeat."""
-    if not paths:
+    if not sources:
         raise ValueError("No file was given.")
+    if any(map(is_frame, sources)):
+        return {f"table {number}": source for number, source in enumerate(sources, 1)}
+    paths = [Path(path).expanduser() for path in sources]
     if len({path.resolve() for path in paths}) < len(paths):
         raise ValueError("The same file was given twice.")
     for labels in ([path.name for path in paths], [f"{path.parent.name}/{path.name}" for path in paths]):
@@ -96,21 +115,29 @@ def _labelled(paths: list[Path]) -> dict[str, Path]:
     return {str(path): path for path in paths}
 
 
-def _read_table(path: Path, options: Options) -> Table:
-    with path.open("rb") as file:
-        signature = file.read(4)
-    if path.suffix.lower() in (".npy", ".npz", ".mat"):
+def _read_table(source: Any, options: Options) -> Table:
+    """By content, not by suffix: instruments call their text files .xls, and MATLAB calls them .mat."""
+    if not isinstance(source, str | os.PathLike):
+        return frame_table(as_pandas(source))
+    with (path := Path(source)).open("rb") as file:
+        start = file.read(64)
+    if (
+        path.suffix.lower() in (".npy", ".npz")
+        or start.startswith(b"MATLAB ")
+        or (path.suffix.lower() == ".mat" and b"\0" in start)
+    ):
         return read_arrays(path, options)
-    # Not by its suffix: instruments often call their text files .xls.
-    return read_workbook(path, options) if signature in WORKBOOK_SIGNATURES else read_text(path, options)
+    return (read_workbook if start[:4] in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0") else read_text)(path, options)
 
 
-def _read_logs(files: dict[str, Path], options: Options) -> dict[str, Log]:
-    tables = {}
-    for name, path in files.items():
+def _read_logs(sources: dict[str, Any], options: Options) -> dict[str, Log]:
+    tables, logs = {}, {}
+    for name, source in sources.items():
         with naming(name):
-            tables[name] = _read_table(path, options)
-    logs = {}
+            table = _read_table(source, options)
+            table.notes.insert(0, f"read {counted(len(table.rows), 'row')}.")
+            _point_out_transpose(table, options)
+            tables[name] = widen(table, options)
     for name, table in tables.items():
         own = options
         if options.join:
@@ -119,12 +146,18 @@ def _read_logs(files: dict[str, Path], options: Options) -> dict[str, Log]:
                 raise ValueError(f"{name}: has none of the columns that --columns names.")
             own = replace(options, columns=columns, exclude=exclude)
         with naming(name):
-            table.notes.insert(0, f"read {counted(len(table.rows), 'row')}.")
-            log = put_in_order(make_log(table, own), allow_repeats=options.resample is not None)
-            if log.clock:
-                log.notes.append(f"the rows are timed by {log.clock.name}.")
-            logs[name] = log if options.resample is None else resample(log, options.resample)
+            logs[name] = ordered_log(table, own)
     return logs
+
+
+def _point_out_transpose(table: Table, options: Options) -> None:
+    rows, columns = len(table.rows), len(table.columns)
+    if columns > max(rows, 10) and not options.columns:
+        shape = f"has {counted(rows, 'row')} of {columns:,} columns."
+        fix = "Drop --transpose" if options.transpose else "If each row is a signal, pass --transpose"
+        if not table.has_header:
+            raise ValueError(f"{shape} {fix}; to read it this way, pass --columns 1-{columns}.")
+        table.notes.append(f"{shape} {fix}.")
 
 
 def _own_keys(keys: Sequence[Key], table: Table, tables: dict[str, Table]) -> list[Key]:
@@ -133,67 +166,43 @@ def _own_keys(keys: Sequence[Key], table: Table, tables: dict[str, Table]) -> li
     return [key for key in keys if table.find(key) or not any(each.find(key) for each in tables.values())]
 
 
-def _require_complete_rows(log: Log) -> None:
-    missing = np.isnan(log.values)
-    if missing.any(axis=1).all():
-        worst = log.names[int(np.argmax(missing.sum(axis=0)))]
-        raise ValueError(
-            f"no row has a value for every signal; '{worst}' is missing most often. Leave it out with "
-            "--exclude, or pass --resample STEP if the signals are logged at different times."
-        )
-
-
-def _common_signals(logs: dict[str, Log]) -> list[str]:
-    (first, reference), *others = logs.items()
-    for name, log in others:
-        if odd := sorted(set(log.names) ^ set(reference.names)):
-            raise ValueError(
-                f"{first} and {name} hold different signals: only one has {listing(odd)}. Pass --join to "
-                "match them by time, or --columns to read the shared signals as separate records."
-            )
-    return reference.names
-
-
 def _refuse_overlap(records: dict[str, list[pd.DataFrame]]) -> None:
     """Files that cover the same dates are far more often different signals than different experiments."""
-    spans = []
-    for name, frames in records.items():
-        if isinstance(frames[0].index, pd.DatetimeIndex):
-            times = [frame.index.tz_localize(None) for frame in frames]
-            spans.append((min(time[0] for time in times), max(time[-1] for time in times), name))
-    for (_, end, earlier), (start, later_end, later) in pairwise(sorted(spans)):
+    dated = {name: each for name, each in records.items() if each[0].index.dtype.kind == "M"}
+    ends = {
+        name: [f.index[i].tz_localize(None) for f in each for i in (0, -1)] for name, each in dated.items()
+    }
+    spans = sorted((min(times), max(times), name) for name, times in ends.items())
+    for (_, end, earlier), (start, later_end, later) in pairwise(spans):
         if start < end:
             raise ValueError(
                 f"The dates of {earlier} and {later} overlap, from {start} to {min(end, later_end)}. If they "
-                "hold different signals, pass --join to match them by time; if they are separate "
-                "experiments, pass --allow-overlap."
+                "hold different signals, pass --join; if they are separate experiments, pass --allow-overlap."
             )
 
 
-def _common_step(grids: dict[str, Grid]) -> tuple[float | None, str | None]:
-    known = [(name, grid.step, grid.unit) for name, grid in grids.items() if grid.step]
-    if not known:
-        return None, None
-    first, step, unit = known[0]
-    for name, other, other_unit in known[1:]:
-        scale = SECONDS[other_unit] / SECONDS[unit] if unit in SECONDS and other_unit in SECONDS else 1
-        clash = unit and other_unit and unit != other_unit and scale == 1
-        if clash or not math.isclose(other * scale, step, rel_tol=0.01):
+def _readable(grid: Grid) -> Grid:
+    """300 s between dates as 5 min."""
+    units = ("day", "h", "min") if grid.dated and grid.unit == "s" else ()
+    return next((Grid(grid.step / SECONDS[u], u) for u in units if grid.step % SECONDS[u] == 0), grid)
+
+
+def _common_grid(grids: dict[str, Grid]) -> Grid | None:
+    for (name, one), (other_name, other) in pairwise(grids.items()):
+        ratio = one.sample_time / other.sample_time if one.unit and other.unit else one.step / other.step
+        if abs(ratio - 1) > 0.01:
             raise ValueError(
-                f"{first} steps by {_duration(step, unit)} and {name} by {_duration(other, other_unit)}. "
-                "Records must share one sample time: pass --resample with the longer one."
+                f"{name} steps by {one} and {other_name} by {other}. "
+                "Records must share one sample time: pass --hold or --resample with the longer one."
             )
-    return step, unit
+    return next(iter(grids.values()), None)
 
 
-def _summary(logs: list[Log], records: int, step: float | None, unit: str | None) -> str:
-    rows = sum(len(log.rows) for log in logs)
-    incomplete = sum(int(np.isnan(log.values).any(axis=1).sum()) for log in logs)
-    text = f"Using {counted(len(logs[0].names), 'signal')} ({listing(logs[0].names)}): {counted(rows, 'row')}"
-    text += f" in {counted(records, 'record')}"
-    text += f", sample time {_duration(step, unit)}" if step else ", taken as evenly spaced"
+def _summary(logs: list[Log], records: int, grid: Grid | None) -> str:
+    rows, names = sum(len(log.rows) for log in logs), logs[0].names
+    incomplete = sum(np.isnan(log.values).any(axis=1).sum() for log in logs)
+    text = f"Using {counted(len(names), 'signal')} ({listing(names)}): {counted(rows, 'row')}"
+    text += f" in {counted(records, 'record')}, " + (
+        f"sample time {grid}" if grid else "taken as evenly spaced"
+    )
     return text + (f"; missing values in {counted(incomplete, 'row')} are gaps." if incomplete else ".")
-
-
-def _duration(step: float, unit: str | None) -> str:
-    return f"{step:g} {unit}" if unit else f"{step:g}"

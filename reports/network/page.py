@@ -18,9 +18,7 @@ MAX_RESPONSES = 16
 MAX_SIGNALS = 8
 
 
-def render_report(
-    assessment: Any, title: str, notes: Sequence[str] = (), time_unit: str | None = None
-) -> str:
+def render_report(assessment: Any, title: str, notes: Sequence[str] = (), sample: str | None = None) -> str:
     """The page for what `estimators.assess` returned. `notes` say what was read."""
     network, held_out, residuals = assessment.network, assessment.held_out, assessment.residuals
     links, (nodes, arrows) = ranked_links(network), drawn_part(network)
@@ -36,7 +34,7 @@ def render_report(
         title=title,
         notes=notes,
         network=network,
-        time_unit=time_unit or "",
+        sample=sample or f"{network.sample_time or 0:g} {network.time_unit or ''}",
         doubts=assessment.doubts,
         edges=network.edges().to_dict("records"),
         sure=SURE,

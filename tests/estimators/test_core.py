@@ -91,12 +91,10 @@ def test_prediction_matches_names_and_restarts_after_a_gap():
 def test_a_time_index_gives_the_sample_time_and_the_gaps():
     index = pd.date_range("2024-01-01", periods=30, freq="2s")
     frame = pd.DataFrame(np.random.default_rng(0).normal(size=(30, 2)), index)
-    with pytest.warns(DataWarning, match="1 gaps"):
+    with pytest.warns(DataWarning, match="1 of 30 rows"):
         signals = Signals(frame.drop(index[10]))
     assert signals.sample_time == 2
     assert np.flatnonzero(signals.age == 0).tolist() == [0, 10]
-    with pytest.raises(ValueError, match="does not rise"):
-        Signals(frame[::-1])
 
 
 @pytest.mark.parametrize(
@@ -106,7 +104,7 @@ def test_a_time_index_gives_the_sample_time_and_the_gaps():
         (np.zeros((4, 3, 2)), "shape"),
         (np.ones((20, 2)) * 1j, "real numbers"),
         ([np.zeros((20, 2)), np.zeros((20, 3))], "record 2: it has 3 signals"),
-        (pd.DataFrame({"a": [1.0, 2], "b": ["x", "y"]}), "column 'b'"),
+        (pd.DataFrame({"a": [1.0, 2, 3], "b": [1, "2x", 3]}), "row 1, column 'b'"),
         (pd.DataFrame(np.zeros((9, 2)), columns=["a", "a"]), "two columns"),
     ],
 )

@@ -87,7 +87,7 @@ def test_no_window_crosses_a_gap(estimator):
 def test_infinity_is_refused_by_row_and_column(estimator):
     data = record()
     data.loc[17, "z"] = np.inf
-    with pytest.raises(ValueError, match=r"row 17, column 1 \(z\)"):
+    with pytest.raises(ValueError, match=r"row 17, column 'z'"):
         estimator.fit(data)
 
 

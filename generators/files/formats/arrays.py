@@ -10,10 +10,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from generators.files.cells import parse_cells
-from generators.files.memory import BYTES_PER_NUMBER, require_memory, unpacked_size
-from generators.files.options import Options
-from generators.files.table import Column, Table, listing, split_keys
+from estimators.data.forms import holds_trials
+from estimators.data.memory import require_memory
+from estimators.data.tables.cells import parse_cells
+from estimators.data.tables.table import BYTES_PER_NUMBER, Column, Table, check_width, listing, split_keys
+
+from ..options import Options
 
 Variables = dict[str, np.ndarray]
 
@@ -22,108 +24,117 @@ MATLAB_NUMBERS = ("double", "single", "logical", "int", "uint")
 
 
 def read_arrays(path: Path, options: Options) -> Table:
-    load = {".mat": _load_matlab, ".npy": _load_npy, ".npz": _load_npz}[path.suffix.lower()]
-    variables = {name: np.squeeze(array) for name, array in load(path).items()}
+    load = {".npy": _load_numpy, ".npz": _load_numpy}.get(path.suffix.lower(), _load_matlab)
+    try:
+        variables = {name: np.squeeze(array) for name, array in load(path)}
+    except (zipfile.BadZipFile, zlib.error, OSError, EOFError, TypeError, IndexError) as error:
+        raise ValueError(f"is damaged: {error}") from error
     chosen = _choose(variables, options)
-    columns = [
-        column
-        for name in chosen
-        for column in _columns(name, variables[name], len(chosen), options.transpose)
-    ]
+    notes = [f"used {_shapes(variables, chosen)}."] if "" not in variables else []
+    texts = {name: array for name, array in variables.items() if array.dtype.kind in "US" and array.ndim == 1}
+    columns, breaks = list[Column](), []
+    for name in chosen:
+        array = variables[name].T if options.transpose else variables[name]
+        if array.ndim > (1 if array.dtype.names else 2):
+            array = _trials(
+                array, name, options, [len(text) for text in texts.values()], load is _load_matlab
+            )
+            notes.append(
+                f"took it for {len(array):,} records of {array.shape[1]:,} rows; --axes changes that."
+            )
+            breaks, array = list(range(1, array[..., 0].size, array.shape[1])), np.concatenate(array)
+        columns += _columns(array, name.rpartition(".")[2], numbered=len(chosen) > 1)
     if len({len(column.numbers) for column in columns}) > 1:
         raise ValueError(
             f"its variables differ in length: {_shapes(variables, chosen)}. Choose with --variable."
         )
-    notes = [f"used {_shapes(variables, chosen)}."] if "" not in variables else []
-    unused = [name for name in variables if name not in chosen]
-    for name in list(unused):
-        if (
-            variables[name].dtype.kind in "US"
-            and variables[name].shape == (len(columns),)
-            and len(chosen) == 1
-        ):
-            for column, header in zip(columns, variables[name].astype(str), strict=True):
+    for name, text in texts.items():
+        if len(chosen) == 1 and len(text) == len(columns):
+            chosen.append(name)
+            for column, header in zip(columns, text.astype(str), strict=True):
                 column.header = str(header)
-            unused.remove(name)
-    if unused:
+    if unused := [name for name in variables if name not in chosen]:
         notes.append(f"left out the variables {listing(unused)}.")
-    return Table(columns, np.arange(len(columns[0].numbers)) + 1, notes, sample_time=_sample_time(variables))
-
-
-def _load_npy(path: Path) -> Variables:
-    try:
-        # Mapped, not read, so that its size is known before it takes any memory.
-        array = np.lib.format.open_memmap(path, "r")
-    except (ValueError, EOFError) as error:
-        raise ValueError(
-            "is damaged, or holds pickled objects, which are never loaded because they can run code. "
-            "Save plain numbers: numpy.save(path, array.astype(float))."
-        ) from error
-    _require_memory(array.size * len(array.dtype.names or [None]))
-    return {"": np.asarray(array)}
-
-
-def _load_npz(path: Path) -> Variables:
-    variables = {}
-    try:
-        _require_memory(unpacked_size(path) // 8)
-        with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
-            for name in archive.files:
-                try:
-                    variables[name] = np.asarray(archive[name])
-                except ValueError:  # pickled objects stay unread, and are listed as left out
-                    variables[name] = np.array(None)
-    except (zipfile.BadZipFile, zlib.error) as error:
-        raise ValueError(f"cannot be opened as a NumPy archive: {error}") from error
-    return variables
-
-
-def _load_matlab(path: Path) -> Variables:
-    import scipy.io
-
-    try:
-        if scipy.io.matlab.matfile_version(path)[0] == 2:
-            return _load_matlab_hdf5(path)
-        _require_memory(sum(math.prod(shape) for _, shape, _ in scipy.io.whosmat(path)))
-        content = scipy.io.loadmat(path, simplify_cells=True)
-    except (scipy.io.matlab.MatReadError, OSError, TypeError, IndexError, zlib.error) as error:
-        raise ValueError(f"cannot be opened as a MATLAB file: {error}") from error
-    return dict(_flatten(content))
-
-
-def _flatten(struct: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, np.ndarray]]:
-    for name, value in struct.items():
-        if name.startswith("__"):
-            continue
-        if isinstance(value, dict):
-            yield from _flatten(value, f"{prefix}{name}.")
-        elif type(value) is np.ndarray or np.isscalar(value):
-            array = np.asarray(value)
-            is_cell_of_names = array.dtype == object and all(isinstance(item, str) for item in array.flat)
-            yield prefix + name, array.astype(str) if is_cell_of_names else array
-        else:  # a table, an object or a sparse matrix
-            yield prefix + name, np.array(None)
-
-
-def _load_matlab_hdf5(path: Path) -> Variables:
-    """Version 7.3, which stores each array transposed."""
-    import h5py
-
-    with h5py.File(path, "r") as file:
-        names: list[str] = []
-        file.visit(names.append)
-        arrays = {n: file[n] for n in names if not n.startswith("#") and isinstance(file[n], h5py.Dataset)}
-        _require_memory(sum(array.size for array in arrays.values()))
-        variables = {}
-        for name, array in arrays.items():
-            kind = np.asarray(array.attrs.get("MATLAB_class", "")).astype(str).item()
-            plain = kind.startswith(MATLAB_NUMBERS) and not array.dtype.names
-            variables[name.replace("/", ".")] = array[()].T if plain else np.array(None)
-        return variables
+    return Table(columns, np.arange(len(columns[0].numbers)) + 1, notes, breaks, _sample_time(variables))
 
 
 def _require_memory(numbers: int) -> None:
     require_memory(numbers * BYTES_PER_NUMBER, f"its {numbers:,} numbers")
+
+
+def _load_numpy(path: Path) -> Iterator[tuple[str, np.ndarray]]:
+    if path.suffix.lower() == ".npz":
+        with zipfile.ZipFile(path) as members, np.load(path, allow_pickle=False) as archive:
+            _require_memory(sum(member.file_size for member in members.infolist()) // 8)
+            for name in archive.files:
+                try:
+                    yield name, np.asarray(archive[name])
+                except ValueError:  # pickled objects stay unread, and are listed as left out
+                    yield name, np.array(None)
+        return
+    _require_memory(path.stat().st_size // 8)
+    try:
+        yield "", np.asarray(np.lib.format.open_memmap(path, "r"))
+    except ValueError as error:
+        raise ValueError(
+            "is damaged, or holds pickled objects, which could run code. Save plain numbers."
+        ) from error
+
+
+def _load_matlab(path: Path) -> Iterator[tuple[str, np.ndarray]]:
+    import h5py
+    import scipy.io
+
+    if h5py.is_hdf5(path):
+        with h5py.File(path, "r") as file:
+            sizes: list[int] = []
+            file.visititems(lambda _, node: sizes.append(getattr(node, "size", 0) or 0))
+            _require_memory(sum(sizes))
+            return _flatten(_from_hdf5(file), "")
+    try:
+        _require_memory(sum(math.prod(shape) for _, shape, _ in scipy.io.whosmat(path)))
+        return _flatten(scipy.io.loadmat(path, simplify_cells=True), "")
+    except scipy.io.matlab.MatReadError as error:
+        raise OSError(error) from error
+
+
+def _from_hdf5(node: Any) -> Any:
+    """A value of version 7.3, as SciPy gives those of earlier versions. Arrays are stored transposed."""
+    kind = np.asarray(node.attrs.get("MATLAB_class", "")).astype(str).item()
+    if hasattr(node, "keys"):
+        struct = {name: _from_hdf5(node[name]) for name in node if not name.startswith("#")}
+        if isinstance(struct.get("values"), list):  # an array of structs is stored field by field
+            return [dict(zip(struct, each, strict=True)) for each in zip(*struct.values(), strict=True)]
+        return None if "MATLAB_sparse" in node.attrs else struct
+    if node.attrs.get("MATLAB_empty") or "MATLAB_object_decode" in node.attrs or node.dtype.names:
+        return None
+    if node.dtype == object:
+        return [_from_hdf5(node.file[reference]) for reference in node[()].flat]
+    if kind == "char":
+        return "".join(map(chr, node[()].flat))
+    return node[()].T if kind.startswith(MATLAB_NUMBERS) else None
+
+
+def _flatten(value: Any, name: str) -> Iterator[tuple[str, np.ndarray]]:
+    if isinstance(value, dict):
+        for key, part in value.items():
+            if key == "signals" and "time" in value and isinstance(part, list | dict):  # Simulink's log
+                for number, signal in enumerate(part if isinstance(part, list) else [part], 1):
+                    label = text if isinstance(text := signal.get("label"), str) else f"signal{number}"
+                    yield from _flatten(
+                        signal.get("values"), f"{name}.{label.strip('<>').replace('.', '_')}".lstrip(".")
+                    )
+            elif not key.startswith("__"):
+                yield from _flatten(part, f"{name}.{key}".lstrip("."))
+    elif (
+        type(value) in (list, np.ndarray)
+        and np.ndim(value[:0]) == 1
+        and len(value)
+        and all(isinstance(v, str) for v in value)
+    ):
+        yield name, np.array(value, str)
+    else:  # tables, objects and sparse matrices stay unread
+        yield name, np.asarray(value if type(value) is np.ndarray or np.isscalar(value) else None)
 
 
 def _choose(variables: Variables, options: Options) -> list[str]:
@@ -131,53 +142,54 @@ def _choose(variables: Variables, options: Options) -> list[str]:
     arrays = [n for n, a in variables.items() if a.size > 1 and (a.dtype.kind in "biufcMm" or a.dtype.names)]
     if not arrays:
         raise ValueError(
-            "holds no array of numbers. Save a plain matrix or vectors; MATLAB tables and objects, and "
-            "pickled NumPy objects, are not read."
+            "holds no array of numbers. MATLAB tables and objects, and pickled objects, are not read."
         )
-    if options.variable:
-        wanted = [str(key) for key in split_keys(options.variable, arrays)]
-        found = [[n for n in arrays if n == key or n.startswith(key + ".")] for key in wanted]
-        if not all(found):
-            absent = wanted[found.index([])]
-            raise ValueError(f"has no array '{absent}' (--variable). It has {_shapes(variables, arrays)}.")
-        return [name for names in found for name in names]
+    found = {
+        key: [n for n in arrays if f"{n}.".startswith(f"{key}.")]
+        for key in split_keys(options.variable, arrays)
+    }
+    if absent := [key for key in found if not found[key]]:
+        raise ValueError(f"has no array '{absent[0]}' (--variable). It has {_shapes(variables, arrays)}.")
     longest = max(max(variables[name].shape) for name in arrays)
     chosen = [name for name in arrays if 10 * max(variables[name].shape) > longest]
     matrices = [variables[name].shape for name in chosen if variables[name].ndim > 1]
-    if len(set(matrices)) < len(matrices):  # equal shapes may be two experiments, or inputs and outputs
+    if not found and len(set(matrices)) < len(matrices):  # two experiments, or inputs and outputs?
         raise ValueError(
             f"holds {_shapes(variables, chosen)}. Name those to read side by side with --variable."
         )
-    return chosen
+    return [name for names in found.values() for name in names] or chosen
 
 
-def _columns(name: str, array: np.ndarray, variable_count: int, transpose: bool) -> list[Column]:
-    if array.ndim > (1 if array.dtype.names else 2):
-        raise ValueError(
-            f"{name or 'its array'} has the shape {array.shape}. Save a (time, signals) matrix; records "
-            "stacked in it are told apart by --record-length."
-        )
-    if array.dtype.names:
-        return [_column(array[field], field) for field in array.dtype.names]
-    name = name.rpartition(".")[2]
-    if array.ndim == 1:
-        return [_column(array, name)]
-    vectors = array if transpose else array.T
-    return [
-        _column(vector, f"{name}{i}" if variable_count > 1 else "") for i, vector in enumerate(vectors, 1)
-    ]
+def _trials(
+    array: np.ndarray, name: str, options: Options, name_counts: list[int], matlab: bool
+) -> np.ndarray:
+    """As (records, time, signals). The axes are clear from a list of names, or in NumPy's usual order."""
+    named = [axis for axis, size in enumerate(array.shape) if size in name_counts]
+    if array.ndim == 3 and options.axes:
+        return array.transpose([options.axes.index(axis) for axis in ("records", "time", "signals")])
+    if array.ndim == 3 and len(named) == 1 and holds_trials((moved := np.moveaxis(array, named[0], 2)).shape):
+        return moved
+    if array.ndim == 3 and len(named) == 1 and holds_trials((moved := moved.swapaxes(0, 1)).shape):
+        return moved
+    if holds_trials(array.shape) and not matlab:
+        return array
+    raise ValueError(
+        f"{name or 'its array'} has the shape {array.shape}. Name three axes: --axes records,time,signals."
+    )
 
 
-def _column(vector: np.ndarray, header: str) -> Column:
-    kind = vector.dtype.kind
-    if vector.ndim > 1 or kind not in "biufMmUS":
-        raise ValueError(f"'{header or 'array'}' holds {vector.dtype} values. Signals must be real numbers.")
-    if kind in "biuf":
-        return Column(vector.astype(float), header=header)
-    cells = pd.Series(vector).astype(str) if kind == "m" else pd.Series(vector.astype(str), dtype=object)
-    column = parse_cells(cells, ".", ())
-    column.header = header
-    return column
+def _columns(array: np.ndarray, name: str, numbered: bool) -> Iterator[Column]:
+    check_width(math.prod(array.shape[1:]))
+    vectors = [(field, array[field]) for field in array.dtype.names or ()] or [(name, array)]
+    if array.ndim == 2:
+        vectors = [(f"{name}{i}" if numbered else "", vector) for i, vector in enumerate(array.T, 1)]
+    for header, vector in vectors:
+        if vector.ndim > 1 or vector.dtype.kind not in "biufMmUS":
+            raise ValueError(
+                f"'{header or name or 'array'}' holds {vector.dtype} values. Signals must be real numbers."
+            )
+        kind = vector.dtype if vector.dtype.kind in "Mm" else str if vector.dtype.kind in "US" else float
+        yield parse_cells(pd.Series(vector.astype(kind), copy=False), header)
 
 
 def _sample_time(variables: Variables) -> float | None:

@@ -4,11 +4,13 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import tee, zip_longest
 
-from generators.files.cells import is_missing, is_value
-from generators.files.options import Options
-from generators.files.table import counted, quoted
-from generators.files.time.dates import is_stamp
+from estimators.data.tables.cells import decimal_marks, is_missing, is_value, to_number
+from estimators.data.tables.table import counted, quoted
+from estimators.data.tables.time.dates import is_stamp
+
+from ..options import Options
 
 Row = tuple[int, list[str]]
 """A row's number in the file, and its cells."""
@@ -36,73 +38,86 @@ class Layout:
     """Whether the first column holds rising whole numbers."""
     first_row: int = 0
     names: list[str] = field(default_factory=list)
+    marks: list[str] = field(default_factory=list)
+    """Each column's decimal mark."""
+    title_keys: list[str] = field(default_factory=list)
+    """First cells of LabVIEW's titles, which return above each segment."""
+    sample_time: float | None = None
     notes: list[str] = field(default_factory=list)
 
     def count(self, cells: Sequence[str]) -> tuple[int, int]:
         """How many values, and how many words, stand where values belong."""
-        filled = [cells[i] for i in self.value_columns if i < len(cells) and not is_missing(cells[i])]
-        values = sum(map(is_value, filled))
-        return values, len(filled) - values
+        filled = [
+            is_value(cells[i]) for i in self.value_columns if i < len(cells) and not is_missing(cells[i])
+        ]
+        return sum(filled), len(filled) - sum(filled)
 
     def fits(self, cells: Sequence[str]) -> bool:
         return self.value_columns[-1] < len(cells) and not any(cells[self.width :])
 
-    def is_remark(self, cells: Sequence[str]) -> bool:
-        """Whether a row of the wrong length is text, and not damaged data."""
-        return not any(map(is_value, cells[self.value_columns[0] :][:1]))
+    def find_marks(self, rows: Sequence[Row], stated: str | None, separator: str) -> None:
+        columns = list(zip_longest(*(cells for _, cells in rows), fillvalue=""))[: self.width]
+        marks = [] if stated else decimal_marks(columns, [number for number, _ in rows], separator)
+        self.marks = marks + [stated or max(".,", key=marks.count)] * (self.width - len(marks))
+        self.notes += ["commas are decimal marks."] * ("," in self.marks)
 
-    def is_footer(self, cells: Sequence[str]) -> bool:
+    def skip(self, rows: Sequence[Row], where: str) -> None:
+        for number, cells in rows[:1]:
+            self.notes.append(
+                f"skipped {counted(len(rows), 'row')} {where}, from row {number}: {quoted(' '.join(cells))}."
+            )
+
+    def footer_length(self, tail: Sequence[Row]) -> int:
+        """How many of the last rows are totals, remarks, or a final row that was cut short."""
+        kept = len(tail) - (len(tail) > 1 and len(tail[-1][1]) <= self.value_columns[-1])
+        while kept and self._is_footer(tail[kept - 1][1]):
+            kept -= 1
+        self.skip([row for row in tail[kept:] if any(row[1])], "below the data")
+        return len(tail) - kept
+
+    def _is_footer(self, cells: Sequence[str]) -> bool:
         values, words = self.count(cells)
-        summary = any(
-            SUMMARY.fullmatch(cell) and not SUMMARY.fullmatch(usual)
-            for cell, usual in zip(cells, self.sample, strict=False)
-        )
+        if any(
+            SUMMARY.fullmatch(a) and not SUMMARY.fullmatch(b)
+            for a, b in zip(cells, self.sample, strict=False)
+        ):
+            return True
         if not self.fits(cells):
-            return summary or self.is_remark(cells)
-        return summary or not any(cells) or (words > 0 and not values and len(self.value_columns) > 1)
+            return not any(map(is_value, cells[self.value_columns[0] :][:1]))
+        return not any(cells) or (words > 0 and not values and len(self.value_columns) > 1)
 
 
-def find_layout(head: Sequence[Row], options: Options, spaced: bool = False) -> Layout:
-    """The layout that the first rows show. With `spaced`, words of a title may have become cells."""
-    head = [row for row in head if any(row[1])]
-    layout = _profile([row for row in head if row[0] > (options.header_row or 0)])
-    if options.header_row is None:
+def find_layout(head: Sequence[Row], options: Options, separator: str) -> Layout:
+    """The layout that the first rows show. Between spaces, the words of a title have become cells."""
+    head, spaced, stated = [row for row in head if any(row[1])], separator == " ", options.header_row
+    labview = next(
+        (n for n, cells in head if cells[0] == "X_Value" and head[0][1][0].startswith("LabVIEW")), None
+    )
+    stated = labview if stated is None else stated
+    layout = _profile([row for row in head if row[0] > (stated or 0)])
+    if stated is None:
         header, layout.first_row = _find_header(head, layout, spaced)
     else:
-        header = next((row for row in head if row[0] == options.header_row), None)
-        if options.header_row and not header:
-            raise ValueError(f"row {options.header_row} (--header-row) is empty.")
-        below = [row for row in head if row[0] > options.header_row]
-        layout.first_row = next(row for row, cells in below if layout.count(cells)[0])
-    if header:
-        layout.names = _names(header[1], layout, spaced)
-        if not _covers(layout.names, layout):
-            raise ValueError(
-                f"row {header[0]} has {counted(len(layout.names), 'name')}, but the rows below have "
-                f"{layout.width} cells. Mend the header, or pass --header-row or --separator."
-            )
-        layout.width = max(layout.width, len(layout.names))
+        header = next((row for row in head if row[0] == stated), None)
+        if stated and not header:
+            raise ValueError(f"row {stated} (--header-row) is empty.")
+        layout.first_row = next(row for row, cells in head if row > stated and layout.count(cells)[0])
+    layout.names = _names(header[1], layout, spaced) if header else []
+    if header and len(layout.names) <= layout.value_columns[-1]:
+        raise ValueError(
+            f"row {header[0]} has {counted(len(layout.names), 'name')}, but the rows below have "
+            f"{layout.width} cells. Mend the header, or pass --header-row or --separator."
+        )
+    layout.width = max(layout.width, len(layout.names))
     layout.names += [""] * (layout.width - len(layout.names))
-    if skipped := [row for row in head if row[0] < layout.first_row and row is not header]:
-        layout.notes.append(skipped_note(skipped, "above the data"))
+    layout.skip(
+        titles := [row for row in head if row[0] < layout.first_row and row is not header], "above the data"
+    )
+    if labview:
+        settings = {cells[0]: [*cells, ""][1] for _, cells in titles if cells[0]}
+        layout.title_keys = list(settings)
+        layout.sample_time = to_number(settings.get("Delta_X", "").replace(",", "."), ".")
     return layout
-
-
-def skipped_note(rows: Sequence[Row], where: str) -> str:
-    number, cells = rows[0]
-    return f"skipped {counted(len(rows), 'row')} {where}, from row {number}: {quoted(' '.join(cells))}."
-
-
-def footer_length(tail: Sequence[Row], layout: Layout) -> int:
-    """How many of the last rows are totals, remarks, or a final row that was cut short."""
-    kept = len(tail)
-    if kept > 1 and len(tail[-1][1]) <= layout.value_columns[-1]:
-        kept -= 1
-    while kept and layout.is_footer(tail[kept - 1][1]):
-        kept -= 1
-    if footer := [row for row in tail[kept:] if any(row[1])]:
-        layout.notes.append(skipped_note(footer, "below the data"))
-    return len(tail) - kept
 
 
 def typical_rows(rows: Sequence[list[str]]) -> list[list[str]]:
@@ -130,9 +145,9 @@ def _profile(head: Sequence[Row]) -> Layout:
 
 def _find_header(head: Sequence[Row], layout: Layout, spaced: bool) -> tuple[Row | None, int]:
     """The row of names, if there is one, and the number of the first row of data."""
-    start = next((i for i, (_, cells) in enumerate(head) if _is_data(cells, layout)), None)
-    if start is None:
-        start = next(i for i, (_, cells) in enumerate(head) if layout.fits(cells) and layout.count(cells)[0])
+    counts = ((i, *layout.count(cells)) for i, (_, cells) in enumerate(head) if layout.fits(cells))
+    valued, flawless = tee(count for count in counts if count[1])
+    start = next((i for i, _, words in flawless if not words), next(valued)[0])
     if _numbers_the_columns(head[start:], layout):
         return head[start], head[start][0] + 1
     labels = [i for i in range(start) if _is_labels(head[i][1], layout, spaced)]
@@ -152,11 +167,6 @@ def _find_header(head: Sequence[Row], layout: Layout, spaced: bool) -> tuple[Row
 def _likeness_to_names(cells: list[str]) -> tuple[bool, bool, int]:
     """Names are not units, seldom numbers, and differ more from each other than the titles of groups do."""
     return not _is_units(cells), not any(map(is_value, cells)), len(set(cells) - {""})
-
-
-def _is_data(cells: list[str], layout: Layout) -> bool:
-    values, words = layout.count(cells)
-    return layout.fits(cells) and values > 0 and not words
 
 
 def _is_flawed_data(cells: list[str], layout: Layout) -> bool:
@@ -182,7 +192,7 @@ def _is_labels(cells: list[str], layout: Layout, spaced: bool) -> bool:
     # Some names may be whole numbers (time, 101, 102), where the cells below are not.
     numbered = [i for i in layout.value_columns if i < len(names) and is_value(names[i])]
     whole = all(names[i].isdigit() and not layout.sample[i].lstrip("-").isdigit() for i in numbered)
-    return whole and words > 0 and not is_value(names[0]) and _covers(names, layout)
+    return whole and words > 0 and not is_value(names[0]) and len(names) > layout.value_columns[-1]
 
 
 def _numbers_the_columns(rows: Sequence[Row], layout: Layout) -> bool:
@@ -199,10 +209,6 @@ def _is_units(cells: list[str]) -> bool:
     return sum(bool(UNIT.fullmatch(cell)) for cell in cells) >= 0.5 * len(cells)
 
 
-def _covers(names: list[str], layout: Layout) -> bool:
-    return len(names) > layout.value_columns[-1]
-
-
 def _names(cells: list[str], layout: Layout, spaced: bool) -> list[str]:
     """A header's cells, lined up with the columns below."""
     names = list(cells)
@@ -214,7 +220,7 @@ def _names(cells: list[str], layout: Layout, spaced: bool) -> list[str]:
         for place in range(len(names) - 1, 0, -1):
             if len(names) > layout.width and names[place].startswith(("(", "[")):
                 names[place - 1 : place + 1] = [" ".join(names[place - 1 : place + 1])]
-    if 0 < layout.width - len(names) <= 2 and not _covers(names, layout):
+    if 0 < layout.width - len(names) <= 2 and len(names) <= layout.value_columns[-1]:
         first, second = layout.sample[:2]
         if is_stamp(first) and is_stamp(second):  # one name, or none, for a date and its time
             named = len(names) == layout.width - 1

@@ -1,64 +1,57 @@
 """From a text file to lines, and from lines to cells."""
 
 import csv
-import io
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
-import charset_normalizer
+from bs4 import UnicodeDammit
 
-from generators.files.cells import is_value
-from generators.files.formats.layout import (
-    HEAD_ROWS,
-    typical_rows,
-)
-from generators.files.time.dates import is_stamp
+from estimators.data.tables.cells import is_value
+from estimators.data.tables.time.dates import is_stamp
+
+from .layout import HEAD_ROWS, typical_rows
 
 Line = tuple[int, str]
 
 SAMPLE_BYTES = 1 << 20
+LONGEST_LINE = 500_000  # characters
 OPEN_QUOTE = re.compile(r'(?:^|[,;\t|]) ?"(?:[^"]|"")*$')
 SEVERAL_NUMBERS = re.compile(r"[-+.,\deE]*\d([ \t]+[-+.,\deE]*\d)+")
 
 
-def open_text(path: Path) -> io.TextIOWrapper:
-    with path.open("rb") as file:
-        raw = file.read(SAMPLE_BYTES)
-        while raw[-1:] >= b"\x80" and (more := file.read(2)):  # end the sample on a whole character
-            raw += more
-    match = charset_normalizer.from_bytes(raw, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-    if match is None:
-        raise ValueError("is not UTF-8, UTF-16 or Windows-1252 text, nor an Excel, NumPy or MATLAB file.")
-    return path.open(encoding=match.encoding, errors="replace")
-
-
-def numbered_lines(stream: Iterable[str]) -> Iterator[Line]:
+def numbered_lines(path: Path, long: bool = False) -> Iterator[Line]:
     """The lines that are not blank. A line break inside quotes does not end a line."""
-    lines = enumerate(stream, 1)
-    for number, line in lines:
-        line = line.lstrip("\ufeff").replace("\0", " ")  # pandas would end a cell at a NUL
-        if '"' in line and line.count('"') % 2 and OPEN_QUOTE.search(line):
-            for _, more in islice(lines, HEAD_ROWS):
-                line = f"{line.rstrip()} {more}"
-                if more.count('"') % 2:
-                    break
-            else:
-                raise ValueError(f"row {number} opens a quotation mark that is never closed.")
-        if not line.isspace():
-            yield number, line.rstrip("\n")
+    with path.open("rb") as file:
+        sample = file.read(SAMPLE_BYTES)
+        while sample[-1:] >= b"\x80" and (more := file.read(2)):  # end on a whole character
+            sample += more
+    encoding = UnicodeDammit(sample, user_encodings=["utf-8", "windows-1252"]).original_encoding
+    with path.open(encoding=encoding or "utf-8", errors="replace") as stream:
+        lines = enumerate(stream, 1)
+        for number, line in lines:
+            if len(line) > LONGEST_LINE and not long:
+                limit = f"the limit is {LONGEST_LINE:,}. If each row is a signal, pass --transpose"
+                raise ValueError(f"row {number} has {len(line):,} characters; {limit}.")
+            line = line.lstrip("\ufeff").replace("\0", " ")  # pandas would end a cell at a NUL
+            if '"' in line and line.count('"') % 2 and OPEN_QUOTE.search(line):
+                for _, rest in islice(lines, HEAD_ROWS):
+                    line = f"{line.rstrip()} {rest}"
+                    if rest.count('"') % 2:
+                        break
+                else:
+                    raise ValueError(f"row {number} opens a quotation mark that is never closed.")
+            if line and not line.isspace():
+                yield number, line.rstrip("\n")
 
 
 def split(line: str, separator: str) -> list[str]:
     if '"' not in line:
         return line.split() if separator == " " else [cell.strip() for cell in line.split(separator)]
-    if separator == " ":
-        line = " ".join(line.split())
-    try:
-        return [cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True))]
-    except csv.Error as error:
-        raise ValueError(f"is not a table: {error}.") from error
+    line = " ".join(line.split()) if separator == " " else line
+    csv.field_size_limit(max(csv.field_size_limit(), len(line)))
+    return [cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True))]
 
 
 def find_separator(lines: list[str]) -> str:

@@ -10,163 +10,105 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from generators.files.cells import MISSING, decimal_marks, join_parts, parse_cells
-from generators.files.formats.layout import (
-    FOOTER_ROWS,
-    HEAD_ROWS,
-    Layout,
-    Row,
-    find_layout,
-    footer_length,
-    skipped_note,
-    typical_rows,
-)
-from generators.files.formats.lines import (
-    SAMPLE_BYTES,
-    Line,
-    find_separator,
-    numbered_lines,
-    open_text,
-    split,
-)
-from generators.files.formats.sheets import table_from_cells
-from generators.files.memory import BYTES_PER_NUMBER, BYTES_PER_OBJECT, require_memory
-from generators.files.options import Options
-from generators.files.table import Column, Table, counted
+from estimators.data.memory import require_memory
+from estimators.data.tables.cells import MISSING, is_value, parse_cells
+from estimators.data.tables.table import BYTES_PER_NUMBER, Table, check_width, counted
+
+from ..options import Options
+from .layout import FOOTER_ROWS, HEAD_ROWS, Layout, Row, find_layout, typical_rows
+from .lines import SAMPLE_BYTES, Line, find_separator, numbered_lines, split
+from .sheets import BYTES_PER_OBJECT, table_from_cells
 
 BLOCK_CELLS = 500_000
 COMMENT = re.compile(r"#(?![A-Z/0]{2,}\b)")  # not #N/A or #DIV/0!
 
 
 def read_text(path: Path, options: Options) -> Table:
-    with open_text(path) as stream:
-        lines = numbered_lines(stream)
-        head = _take_head(lines)
-        if not head:
-            raise ValueError("is empty.")
-        separator = options.separator or find_separator([line for _, line in head])
-        rows = [(number, split(line, separator)) for number, line in head]
-        _require_memory(path, head, rows, options.transpose)
-        if options.transpose:
-            rows += [(number, split(line, separator)) for number, line in lines]
-            return table_from_cells(rows, options, separator)
-        if separator == " ":
-            rows = _with_whole_names(head, rows)
-        layout = find_layout(rows, options, spaced=separator == " ")
-        return _Body(layout, rows, separator, options).read(chain(head, lines))
-
-
-def _with_whole_names(head: list[Line], rows: list[Row]) -> list[Row]:
-    """Names may hold single spaces where wider ones separate them."""
-    width = max(map(len, typical_rows([cells for _, cells in rows[:100]])), default=0)
-    wide = [re.split(r"\s{2,}|\t", line.strip()) for _, line in head]
-    return [
-        (number, names if len(cells) > width == len(names) else cells)
-        for (number, cells), names in zip(rows, wide, strict=True)
-    ]
-
-
-def _take_head(lines: Iterator[Line]) -> list[Line]:
-    head, size = [], 0
+    lines, head, size = numbered_lines(path, long=options.transpose), [], 0
     for line in lines:
         head.append(line)
-        size += len(line[1])
-        if len(head) == HEAD_ROWS or (size > SAMPLE_BYTES and len(head) >= 10):
+        if len(head) == HEAD_ROWS or ((size := size + len(line[1]) + 1) > SAMPLE_BYTES and len(head) >= 10):
             break
-    return head
-
-
-def _require_memory(path: Path, head: list[Line], rows: list[Row], transpose: bool) -> None:
-    count = path.stat().st_size * len(head) / sum(len(line) + 1 for _, line in head)
-    cells = rows[len(rows) // 2][1]
-    words = len(cells) if transpose else sum(bool(re.search(r"[^-+.,\deE]|\d-", cell)) for cell in cells)
+    if not head:
+        raise ValueError("is empty.")
+    separator = options.separator or find_separator([line for _, line in head])
+    rows = [(number, split(line, separator)) for number, line in head]
+    count, cells = path.stat().st_size * len(head) / size, rows[len(rows) // 2][1]
+    words = len(cells) if options.transpose else sum(bool(re.search(r"[^-+.,\deE]|\d-", c)) for c in cells)
     needed = count * (len(cells) * BYTES_PER_NUMBER + words * BYTES_PER_OBJECT)
     require_memory(needed, f"its roughly {count:,.0f} rows of {len(cells):,} columns")
-
-
-class _Body:
-    """Hands the rows of data to pandas. It checks their lengths first, as pandas pads short rows silently."""
-
-    def __init__(self, layout: Layout, head: list[Row], separator: str, options: Options) -> None:
-        self.layout, self.separator = layout, separator
-        data = [row for row in head if row[0] >= layout.first_row]
-        self.marks = [options.decimal or "."] * layout.width
-        if not options.decimal:
-            self.marks = decimal_marks(data, layout.width, separator)
-        self.missing = [str(value) for value in options.missing]
-        self.interruptions: list[Row] = []
-
-    def read(self, lines: Iterable[Line]) -> Table:
-        data = self._checked(self._without_footer(lines))
-        parts: list[list[Column]] = [[] for _ in self.marks]
-        rows: list[np.ndarray] = []
-        while block := list(islice(data, max(100, BLOCK_CELLS // len(parts)))):
-            rows.append(np.array([number for number, _ in block]))
-            for part, column in zip(parts, self._parse([line for _, line in block]), strict=True):
-                part.append(column)
-        if not rows:
-            raise ValueError("holds no rows of numbers.")
-        # Popping frees each column's blocks as soon as they are joined.
-        columns = [
-            join_parts(parts.pop(0), name, mark)
-            for name, mark in zip(self.layout.names, self.marks, strict=True)
+    if options.transpose:
+        return table_from_cells(rows + [(n, split(line, separator)) for n, line in lines], options, separator)
+    check_width(len(cells))
+    if separator == " ":  # names may hold single spaces where wider ones separate them
+        width = max(map(len, typical_rows([cells for _, cells in rows[:100]])), default=0)
+        wide = [re.split(r"\s{2,}|\t", line.strip()) for _, line in head]
+        rows = [
+            (n, w if len(cells) > width == len(w) else cells)
+            for (n, cells), w in zip(rows, wide, strict=True)
         ]
-        notes = self.layout.notes
-        if self.interruptions:
-            notes.append(skipped_note(self.interruptions, "of text within the data"))
-        if "," in self.marks:
-            notes.append("commas are decimal marks.")
-        return Table(columns, np.concatenate(rows), notes, [number for number, _ in self.interruptions])
+    layout, breaks = find_layout(rows, options, separator), list[Row]()
+    layout.find_marks([row for row in rows if row[0] >= layout.first_row], options.decimal, separator)
+    data = _checked(_without_footer(chain(head, lines), layout, separator), layout, separator, breaks)
+    blocks, numbers = [], []
+    while block := list(islice(data, max(100, BLOCK_CELLS // layout.width))):
+        numbers.append(np.array([number for number, _ in block]))
+        blocks.append(_parse([line for _, line in block], layout, separator))
+    if not blocks:
+        raise ValueError("holds no rows of numbers.")
+    columns = [  # popping frees each column's blocks as soon as they are joined
+        parse_cells(pd.concat([b.pop(0) for b in blocks], ignore_index=True), name, mark, options.missing)
+        for name, mark in zip(layout.names, layout.marks, strict=True)
+    ]
+    layout.skip(breaks, "of text within the data")
+    return Table(columns, np.concatenate(numbers), layout.notes, [n for n, _ in breaks], layout.sample_time)
 
-    def _without_footer(self, lines: Iterable[Line]) -> Iterator[Line]:
-        tail: deque[Line] = deque()
-        for line in lines:
-            tail.append(line)
-            if len(tail) > FOOTER_ROWS:
-                yield tail.popleft()
-        rows = [(number, split(line, self.separator)) for number, line in tail]
-        footer = footer_length([row for row in rows if row[0] >= self.layout.first_row], self.layout)
-        yield from islice(tail, len(tail) - footer)
 
-    def _checked(self, lines: Iterable[Line]) -> Iterator[Line]:
-        layout, titles = self.layout, set()
-        usual = len(layout.sample)
-        for number, line in lines:
-            if number < layout.first_row:
-                titles.add(line)
-            elif line in titles or COMMENT.match(line):
-                self.interruptions.append((number, [line]))
-            elif self._fits(line):
-                yield number, line
-            elif not layout.is_remark(cells := split(line, self.separator)):
-                raise ValueError(
-                    f"row {number} has {counted(len(cells), 'cell')} where the others have {usual}. "
-                    "Mend that row; write NaN for a missing value."
-                )
-            else:
-                self.interruptions.append((number, [line]))
+def _without_footer(lines: Iterable[Line], layout: Layout, separator: str) -> Iterator[Line]:
+    tail: deque[Line] = deque()
+    for line in lines:
+        tail.append(line)
+        if len(tail) > FOOTER_ROWS:
+            yield tail.popleft()
+    rows = [(number, split(line, separator)) for number, line in tail if number >= layout.first_row]
+    yield from islice(tail, len(tail) - layout.footer_length(rows))
 
-    def _fits(self, line: str) -> bool:
-        """Counting separators is a shortcut for the rows that are like most."""
-        unquoted = "".join(line.split('"')[::2]) if '"' in line else line
-        cells = len(unquoted.split()) if self.separator == " " else unquoted.count(self.separator) + 1
-        return cells == len(self.layout.sample) or self.layout.fits(split(line, self.separator))
 
-    def _parse(self, lines: list[str]) -> list[Column]:
-        places = range(self.layout.width)
-        common = max(".,", key=self.marks.count)
-        frame = pd.read_csv(
-            io.BytesIO("\n".join([self.separator.join(map(str, places)), *lines]).encode()),
-            sep=r"\s+" if self.separator == " " else self.separator,
-            usecols=places,
-            index_col=False,
-            decimal=common,
-            dtype={
-                i: object for i in places if self.marks[i] != common or i not in self.layout.value_columns
-            },
-            na_values=[*MISSING, *self.missing],
-            skipinitialspace=True,
-            skip_blank_lines=False,
-            low_memory=False,
-        )
-        return [parse_cells(frame.iloc[:, i], self.marks[i], self.missing) for i in places]
+def _checked(lines: Iterable[Line], layout: Layout, separator: str, breaks: list[Row]) -> Iterator[Line]:
+    """The lines of data; the others go to `breaks`. It checks lengths, as pandas pads short rows."""
+    titles, usual = set(), len(layout.sample)
+    keys = tuple(key + separator for key in layout.title_keys)
+    for number, line in lines:
+        bare = "".join(line.split('"')[::2]) if '"' in line else line
+        count = len(bare.split()) if separator == " " else bare.count(separator) + 1
+        if number < layout.first_row:
+            titles.add(line)
+        elif line in titles or line.startswith(keys) or COMMENT.match(line):
+            breaks.append((number, [line]))
+        elif count == usual or layout.fits(cells := split(line, separator)):
+            yield number, line
+        elif not any(map(is_value, cells[layout.value_columns[0] :][:1])):
+            breaks.append((number, [line]))
+        else:
+            raise ValueError(
+                f"row {number} has {counted(len(cells), 'cell')} where the others have {usual}. "
+                "Mend that row; write NaN for a missing value."
+            )
+
+
+def _parse(lines: list[str], layout: Layout, separator: str) -> list[pd.Series]:
+    places, common = range(layout.width), max(".,", key=layout.marks.count)
+    plain = {place for place in layout.value_columns if layout.marks[place] == common}
+    frame = pd.read_csv(
+        io.BytesIO("\n".join([separator.join(map(str, places)), *lines]).encode()),
+        sep=r"\s+" if separator == " " else separator,
+        usecols=places,
+        index_col=False,
+        decimal=common,
+        dtype={place: object for place in places if place not in plain},
+        na_values=MISSING,
+        skipinitialspace=True,
+        skip_blank_lines=False,
+        low_memory=False,
+    )
+    return [cells for _, cells in frame.items()]

@@ -6,7 +6,8 @@ import pandas as pd
 import pytest
 import scipy.io
 
-from generators.files import memory, read_signals
+from estimators.data import memory
+from generators.files import read_signals
 
 VALUES = np.random.default_rng(0).normal(size=(30, 2)).round(4)
 FRAME = pd.DataFrame(VALUES, columns=["u", "y"])
@@ -40,10 +41,10 @@ def test_sheets_are_chosen_and_bad_cells_named(tmp_path):
     with pd.ExcelWriter(path) as book:
         FRAME.to_excel(book, sheet_name="Bad", index=False)
         FRAME.to_excel(book, sheet_name="Good", index=False)
-        book.sheets["Bad"]["B7"] = "oops"
+        book.sheets["Bad"]["B7"] = "0.7S"
     with pytest.raises(ValueError, match=r"Bad, Good.*--sheet"):
         read_signals(path)
-    with pytest.raises(ValueError, match=r"row 7, column 2 \('y'\): 'oops'"):
+    with pytest.raises(ValueError, match=r"row 7, column 2 \('y'\): '0.7S'"):
         read_signals(path, sheet=1)
     assert_signals(read_signals(path, sheet="Good"))
 
@@ -130,5 +131,6 @@ def test_files_cut_short(saved):
 
 def test_files_too_large(saved, monkeypatch):
     monkeypatch.setattr(memory, "free_memory", lambda: 1000)
+    monkeypatch.setattr(memory, "SMALL", 0)
     with pytest.raises(ValueError, match="too large"):
         read_signals(saved)

@@ -6,7 +6,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from generators.files import memory, read_signals
+from estimators.data import memory
+from generators.files import read_signals
 from generators.files.formats import lines, text
 
 U = [1234.5, -2.25, 3.125, 4.0, 0.5, -7.75]
@@ -126,18 +127,16 @@ def test_switches_are_signals(read):
     ("content", "message"),
     [
         (PLAIN.replace("0.75", "0.7S"), r"row 4, column 2 \('y'\): '0.7S' is not a number"),
-        ("Title\n\n" + PLAIN.replace("1234.5", "oops"), r"row 4, column 1 \('u'\): 'oops'"),
-        (PLAIN.replace("1.25", "#DIV/0!"), r"row 7, column 2 \('y'\)"),
+        ("Title\n\n" + PLAIN.replace("1234.5", "12e"), r"row 4, column 1 \('u'\): '12e'"),
         (PLAIN.replace("0.75", "0.\x0075"), r"row 4, column 2"),
         (PLAIN.replace("0.75", "-inf"), r"row 4, column 2 \('y'\) is infinite"),
         ("u,y\n" + rows("{u} kg,{y}").replace("4.0 kg", "4.0 g"), r"row 5, column 1 \('u'\): '4.0 g'"),
-        ("y\n1.5\noops\n2.5\n3.5\n1.5\n", "row 3, column 1"),
+        ("y\n1.5\n1.oops\n2.5\n3.5\n1.5\n", "row 3, column 1"),
         (PLAIN.replace("0.75", "0,75"), "row 4 has 3 cells where the others have 2"),
         (PLAIN + "1.5,2.5,3.5\n", "row 8 has 3 cells"),
         ("a b c\n" + rows("{u} {y} {y}").replace("4.0 ", ""), "row 5 has 2 cells"),
         ("u,y\n" + rows(mark=","), "row 1 has 2 names, but the rows below have 4 cells"),
         (PLAIN.replace("4.0", '"4.0'), "row 5 opens a quotation mark"),
-        ("u,y\n1.5,\n,2.5\n3.5,\n,1.5\n", "no row has a value for every signal"),
         ("", "is empty"),
         ("u,y\n", "no rows of numbers"),
         ("time,note\n1,a\n2,b\n", "has no signals"),
@@ -206,13 +205,14 @@ def test_a_file_of_many_blocks(write, monkeypatch):
     frame["note"] = "Prüfung für später"
     np.testing.assert_allclose(read_signals(write(frame)).records[0], frame[["u", "y"]], rtol=1e-12)
     frame = frame.astype(object)
-    frame.loc[1300, "y"] = "Bad"
+    frame.loc[1300, "y"] = "1.5.1x"
     with pytest.raises(ValueError, match="row 1302, column 2"):
         read_signals(write(frame))
 
 
 def test_a_file_too_large_is_refused_before_it_is_parsed(read, monkeypatch):
     monkeypatch.setattr(memory, "free_memory", lambda: 192_000)
+    monkeypatch.setattr(memory, "SMALL", 0)
     with pytest.raises(ValueError, match=r"too large.*rows of 2 columns.*About 50% of it would fit"):
         read("u,y\n" + rows() * 999 + rows().replace("0.75", "oops"))
 

@@ -1,0 +1,82 @@
+"""A frame of pandas, polars or pyarrow as a table, and a log's times as a pandas index."""
+
+import re
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .cells import parse_cells
+from .log import Log
+from .table import Column, Table, check_width
+from .time.dates import to_datetimes
+
+
+def as_pandas(frame: Any) -> pd.DataFrame:
+    if isinstance(frame, pd.DataFrame | pd.Series):
+        return frame if frame.ndim == 2 else frame.to_frame("x1" if frame.name is None else frame.name)
+    import narwhals
+
+    columns = {}
+    for series in narwhals.from_native(frame).lazy().collect().iter_columns():
+        plain = series.cast(narwhals.Float64) if series.dtype.is_numeric() else series
+        cells, zone = pd.Series(plain.to_numpy()), getattr(series.dtype, "time_zone", None)
+        columns[series.name] = cells.dt.tz_localize("UTC").dt.tz_convert(zone) if zone else cells
+    return pd.DataFrame(columns)
+
+
+def numbers_its_rows(frame: pd.DataFrame) -> bool:
+    """Whether the index is pandas' own. It follows the rows through any sorting, so it is no time."""
+    return frame.index.name is None and frame.index.dtype.kind in "iu"
+
+
+def frame_table(frame: pd.DataFrame, signals: Collection[str] = ()) -> Table:
+    """The columns, then the index. `signals`, and those that `read_signals` gave, are not guessed at."""
+    names, signals = list(map(str, frame.columns)), {*signals, *frame.attrs.get("signals", ())}
+    check_width(len(names))
+    if repeated := [name for name, count in Counter(names).items() if count > 1]:
+        raise ValueError(f"two columns are named {repeated[0]!r}")
+    bare = pd.DataFrame(frame).reset_index(drop=True)  # without attrs, which pandas copies for each column
+    if all(dtype == np.float64 for dtype in frame.dtypes):
+        columns = [Column(numbers) for numbers in bare.to_numpy().T]
+    else:
+        columns = [parse_cells(cells.infer_objects(), "") for _, cells in bare.items()]
+    for column, name in zip(columns, names, strict=True):
+        column.name, column.header = name, re.sub(r"^Unnamed: \d+$", "", name)
+        if name in signals or (column.header and not column.count and not len(column.words)):
+            column.role = "signal"
+    for level, name in enumerate([] if numbers_its_rows(frame) else frame.index.names):
+        cells, header = pd.Series(frame.index.get_level_values(level)), "" if name is None else str(name)
+        columns.append(
+            replace(parse_cells(cells.infer_objects(), header), name=header or "the index", role="index")
+        )
+    rows = np.arange(len(frame))
+    for column in columns:
+        column.rows = rows
+    return Table(columns, rows)
+
+
+def time_index(log: Log, time: np.ndarray) -> pd.Index:
+    """Named so that its meaning and unit are found again."""
+    if log.stamps.dated:
+        return to_datetimes(time).tz_localize("UTC" if log.stamps.utc else None)
+    if log.clock is None:
+        return pd.RangeIndex(len(time))
+    name = f"time [{log.stamps.unit}]" if log.stamps.unit else "time"
+    return pd.Index(time, name=name if log.is_timed else "sample")
+
+
+def own_index(log: Log, time: np.ndarray) -> pd.Index:
+    """As `time_index`, but with the name, zone, periods or durations of the log's own time."""
+    assert log.clock
+    index, column = time_index(log, time), log.clock.columns[0]
+    if isinstance(dtype := column.words.dtype, pd.DatetimeTZDtype):
+        index = index.tz_convert(dtype.tz) if index.tz else index.tz_localize(dtype.tz, True, "shift_forward")
+    elif isinstance(dtype, pd.PeriodDtype):
+        index = index.to_period(dtype.freq)
+    elif dtype.kind == "m":
+        index = pd.to_timedelta(time, unit="s").round("us")
+    return index.rename(column.header or None)
