@@ -1,6 +1,7 @@
-"""`nox` checks and tests; `nox -s papers`, `leaderboard` and `benchmark` produce the figures in the docs."""
+"""`nox` checks and tests; the other sessions produce the figures in the docs."""
 
 import os
+import re
 from pathlib import Path
 
 import nox
@@ -14,6 +15,7 @@ LEADERBOARD_ESTIMATORS = (
     "ssbma,sseh,sseh_suboptimal,ssglar,glar,spice,pem_bic,pem_val,pem_oracle,pem_bic_or2,pem_val_or2,"
     "arx,granger,pcmci,pcmci_plus,var_lingam,group_lasso"
 )
+ROBUSTNESS_ESTIMATORS = re.sub(r"pem_(oracle|\w+_or2),", "", LEADERBOARD_ESTIMATORS)  # all but the oracles
 
 
 @nox.session
@@ -41,6 +43,15 @@ def leaderboard(session: nox.Session) -> None:
     study = [f"experiment={LEADERBOARD_EXPERIMENTS}", f"estimators=[{LEADERBOARD_ESTIMATORS}]"]
     settings = ["runs=20", "seed=1", "output=outputs/leaderboard"]
     session.run("python", "-m", "bench", "--multirun", *study, *settings, *session.posargs)
+
+
+@nox.session
+def robustness(session: nox.Session) -> None:
+    """Wrong links against the severity of each fault, with the peers."""
+    session.install("-e", ".[peers]")
+    study = ["experiment=robustness", f"estimators=[{ROBUSTNESS_ESTIMATORS}]", "seed=1"]
+    # Some estimators refuse some logs. That is a result here, which the figure shows, but the exit code is 1.
+    session.run("python", "-m", "bench", *study, *session.posargs, success_codes=[0, 1])
 
 
 @nox.session

@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 CONF = Path(__file__).resolve().parent.parent / "conf"
-GROUPS = ("experiment", "generator", "estimators")
+GROUPS = ("experiment", "generator", "estimators", "faults")
 
 
 def search_last(folder: Path) -> None:

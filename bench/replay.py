@@ -60,13 +60,13 @@ def _build(
     config: dict[str, Any], estimator: str | None, size: int | None
 ) -> tuple[list[Any], dict[str, Any]]:
     from .config.components import build
-    from .run.plan import ESTIMATOR_METHODS, GENERATOR_METHODS, sized_generators
+    from .run.plan import ESTIMATOR_METHODS, GENERATOR_METHODS, sized_generators, with_faults
 
     sized = {settings.get("n_samples"): settings for settings in sized_generators(config)}
     sizes = list(sized) if size is None else [_chosen("--samples", size, sized)]
     given = config["estimators"]
     names = list(given) if estimator is None else [_chosen("--estimator", estimator, given)]
-    generators = [build(sized[size], "generator", GENERATOR_METHODS) for size in sizes]
+    generators = [build(with_faults(sized[size], config), "generator", GENERATOR_METHODS) for size in sizes]
     return generators, {name: build(given[name], f"estimators.{name}", ESTIMATOR_METHODS) for name in names}
 
 

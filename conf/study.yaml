@@ -3,12 +3,14 @@ defaults:
   - _self_
   - generator: mc1
   - estimators: [glar, ssglar, sseh, sseh_suboptimal, pem_oracle, pem_bic, pem_val, pem_bic_or2, pem_val_or2]
+  - faults: []
   - experiment: null
 
 name: null            # the experiment's, or else the generator's
 runs: 300
 seed: 0               # run i's data depend on this and on i alone
 n_samples: 500        # to fit; a list gives several sizes in one study
+severity: 1.0         # of the faults chosen, as in 'faults=[cycle,missing]'; 0 is none
 horizons: 20          # COD_k is scored for k = 1 to this
 unknowns: []          # [J, K] draws the sizes as N / JK
 

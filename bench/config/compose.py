@@ -68,13 +68,29 @@ def compose_jobs(loader: ConfigLoader, arguments: Sequence[str], multirun: bool)
         )
     if not swept:
         combinations = [list(arguments)]
-    jobs = [_compose(loader, list(each), swept) for each in dict.fromkeys(map(tuple, combinations))]
+    jobs = [
+        job
+        for each in dict.fromkeys(map(tuple, combinations))
+        for job in _own_sweep(loader, list(each), swept)
+    ]
     if not jobs:
         raise ValueError("the sweep is empty")
     for key in SHARED:
         if any(job.config[key] != jobs[0].config[key] for job in jobs):
             raise ValueError(f"{key} must be the same for all jobs of a multirun")
     return jobs
+
+
+def _own_sweep(loader: ConfigLoader, overrides: list[str], swept: list[str]) -> list[Composed]:
+    """An experiment may sweep by itself, in `hydra.sweeper.params`. The command line wins over those."""
+    job, given = _compose(loader, overrides, swept), {item.partition("=")[0] for item in overrides}
+    params = job.with_hydra.hydra.sweeper.get("params") or {}
+    own = {str(key): values for key, values in params.items() if key not in given}
+    if not own:
+        return [job]
+    parsed = OverridesParser.create().parse_overrides([f"{key}={values}" for key, values in own.items()])
+    combinations = BasicSweeper.split_arguments(parsed, None)[0]
+    return [_compose(loader, [*overrides, *each], [*swept, *own]) for each in combinations]
 
 
 def _compose(loader: ConfigLoader, overrides: list[str], swept: list[str]) -> Composed:

@@ -32,6 +32,8 @@ class StudyConfig:
     horizons: int = MISSING
     generator: dict[str, Any] = field(default_factory=dict)
     estimators: dict[str, Any] = field(default_factory=dict)
+    faults: dict[str, Any] = field(default_factory=dict)
+    severity: float = MISSING
     settings: Settings = field(default_factory=Settings)
     unknowns: list[int] = field(default_factory=list)
     output: str | None = MISSING
@@ -66,5 +68,8 @@ def check_values(config: dict[str, Any]) -> None:
             )
         if not isinstance(entry, dict) or "_target_" not in entry:
             raise ValueError(f"estimators.{key} has no _target_: is {key} among the estimators chosen?")
+    for key, entry in config["faults"].items():
+        if not isinstance(entry, dict) or "_target_" not in entry:
+            raise ValueError(f"faults.{key} has no _target_: is {key} among the faults chosen?")
     if "_target_" not in config["generator"]:
         raise ValueError("the generator has no _target_")

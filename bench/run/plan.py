@@ -6,13 +6,13 @@ import platform
 import sys
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from importlib import metadata
 from typing import Any
 
 import numpy as np
 
-from bench.config.components import Component, prepare
+from bench.config.components import Component, build, prepare
 from bench.storage.collect import Outline, Series
 from bench.storage.fingerprint import Code, code_of
 from bench.storage.sources import Snapshot, digest, file_digest
@@ -53,6 +53,17 @@ def sized_generators(config: dict[str, Any]) -> list[dict[str, Any]]:
     return [generator | {"n_samples": size} for size in dict.fromkeys(sizes)]
 
 
+def with_faults(generator: dict[str, Any], config: dict[str, Any]) -> dict[str, Any]:
+    """The generator's config under the job's faults. At severity 0 it is itself, and shares its results."""
+    faults = {
+        name: fault
+        for name, fault in config.get("faults", {}).items()
+        if build(fault, f"faults.{name}", ("spoil",)).severity
+    }
+    faulty = {"_target_": "generators.faults.Faulty", "generator": generator, "faults": faults}
+    return faulty if faults else generator
+
+
 def plan_job(config: dict[str, Any], swept: dict[str, Any], snapshot: Snapshot) -> Plan:
     """Build and fingerprint all that the job names, which is also where a wrong value shows."""
     # SSBMA is only the default of `identify_network`, which a task never falls back on.
@@ -64,7 +75,7 @@ def plan_job(config: dict[str, Any], swept: dict[str, Any], snapshot: Snapshot) 
     }
     groups, series = [], []
     for settings in sized_generators(config):
-        generator, size = _generator(settings, snapshot), settings.get("n_samples")
+        generator, size = _generator(settings, config, snapshot), settings.get("n_samples")
         data = [common, generator.identity, *map(file_digest, generator.files)]
         tasks = [_task(name, each, data, generator.is_ours) for name, each in estimators.items()]
         values = (
@@ -115,10 +126,13 @@ def batches(plans: list[Plan]) -> Iterator[Batch]:
                     )
 
 
-def _generator(settings: dict[str, Any], snapshot: Snapshot) -> Component:
+def _generator(settings: dict[str, Any], config: dict[str, Any], snapshot: Snapshot) -> Component:
     generator = prepare(settings, "generator", GENERATOR_METHODS, snapshot)
     if generator.fingerprint is not None:  # it reads data, and a file that cannot be used is a wrong value
         pickle.loads(generator.pickled).draw(np.random.default_rng(0))
+    if (spoilt := with_faults(settings, config)) is not settings:
+        faulty = prepare(spoilt, "faults", GENERATOR_METHODS, snapshot)
+        return replace(faulty, identity=[generator.identity, faulty.identity])
     return generator
 
 

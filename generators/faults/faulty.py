@@ -31,6 +31,10 @@ class Faulty:
             if not isinstance(fault, Fault):
                 raise ValueError(f"faults.{name} must be a generators.faults.Fault, not {fault!r}")
 
+    @property
+    def n_samples(self) -> int | None:
+        return getattr(self.generator, "n_samples", None)
+
     def fingerprint(self) -> str | None:
         return self.generator.fingerprint() if hasattr(self.generator, "fingerprint") else None
 

@@ -15,6 +15,7 @@ from reports.study.figures.comparison import ranking_figures, reliability_figure
 from reports.study.figures.example import example_figures
 from reports.study.figures.prediction import prediction_figures, prior_figures
 from reports.study.figures.recovery import recovery_figures
+from reports.study.figures.robustness import robustness_figures
 from reports.study.figures.sweeps import sweep_figures
 from reports.study.job import Job
 from reports.study.study import Study, describe
@@ -61,6 +62,7 @@ def _sections(study: Study) -> Iterator[tuple[str, Iterable[Item]]]:
     if study.rows.empty:
         return
     boards = leaderboard(study)
+    yield "Robustness", robustness_figures(study)
     yield "Failures", [failure_table(study)]
     yield "Leaderboard", chain(boards[:1], ranking_figures(study))
     yield "Sweeps", chain(sweep_figures(study), pivot_tables(study))

@@ -84,3 +84,15 @@ def test_a_plugin_identifies_a_file_and_a_study_leaves_the_result_alone(example)
     assert printed.count("\n") == 1 and "bench.identify" in printed
     model = load(example.folder / "out/model.npz")
     assert (model.method, model.lags, list(model.support)) == ("Ridge", 3, [True, False, False])
+
+
+def test_faults_spoil_a_study_and_its_replay_and_a_refusal_is_drawn(lab):
+    study = ["experiment=robustness", "faults=cycle,slow", "severity=0,1", "estimators=[spice]", "runs=1"]
+    lab.finish(lab.spawn("bench", "--multirun", *study, "jobs=1", "output=out"), code=1)
+    table = lab.results().set_index(["faults", "severity"])
+    assert table.false_positives["cycle", 0] == 0 < table.false_positives["cycle", 1]
+    assert "too few rows" in table.error["slow", 1]
+    assert (lab.folder / "out/figures/robustness_wrong_links.pdf").exists()
+    assert "refused the data" in (lab.folder / "out/report.html").read_text()
+    replay = lab.finish(lab.spawn("bench.replay", "out", "--job", "1", "--run", "0"))
+    assert f"false_positives = {table.false_positives['cycle', 1]}" in replay

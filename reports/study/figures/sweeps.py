@@ -19,6 +19,7 @@ from reports.study.figures.canvas import (
     wrapped,
 )
 from reports.study.figures.recovery import over_sizes
+from reports.study.figures.robustness import over_severity
 from reports.study.scores import NMSE, Score, estimate
 from reports.study.study import Case, Study
 
@@ -29,6 +30,8 @@ def sweep_figures(study: Study) -> Iterator[Plot]:
     for experiment, cases in study.experiments.items():
         if over_sizes(cases) and study.ok_in(cases).estimator.nunique() == 1:
             continue  # its recovery figures say it all
+        if over_severity(cases) and "faults" in cases[0].setting:
+            continue  # it has a panel for each fault, and an average over them would hide the refusals
         for key in cases[0].setting:
             for condition, members in _slices(study, cases, key).items():
                 if scores := study.headline(members):

@@ -26,9 +26,10 @@ def names(group):
 
 def test_every_config_builds(tmp_path):
     (tmp_path / "plant.csv").write_text("u,y\n" + "".join(f"{t * t % 7},{t**3 % 11}\n" for t in range(90)))
-    synthetic = [name for name in names("experiment") if name != "recorded"]
+    synthetic = [name for name in names("experiment") if name not in ("recorded", "robustness")]
     built = plans(f"experiment={','.join(synthetic)}", multirun=True)
     built += plans("experiment=recorded", f"generator.path='{tmp_path / 'plant.csv'}'")
+    built += plans("experiment=robustness", f"faults=[{','.join(names('faults'))}]", "severity=1")
     configs = {plan.outline.config["name"]: plan.outline.config for plan in built}
     assert sorted(configs) == names("experiment")
     starts = [configs[name]["estimators"]["sseh"]["start"] for name in ("mc1", "mc2", "mc3")]
@@ -62,6 +63,8 @@ def test_every_estimator_builds():
         ("generator.n_inputs=0", "generator: .*n_inputs"),
         ("estimators.sseh.start=up", "one of forward, backward"),
         ("estimators.sseh._target_=nowhere.Fit", "estimators.sseh: cannot load nowhere.Fit"),
+        ("faults=[cycel]", "no 'cycel' in faults; choose from cycle, "),
+        ("+faults.cycle.period=7", "is cycle among the faults chosen"),
         ("experiment=recorded", "needs a value for generator.path"),
     ],
 )
@@ -105,6 +108,24 @@ def test_keys_follow_the_settings_that_matter_and_no_others():
     assert one_setting["arx"] == base["arx"] and one_setting["spice"] != base["spice"]
     for override in ("seed=1", "n_samples=400", "generator.noise_variance=2", "horizons=3"):
         assert not set(keys(plans(*common, override)[0]).values()) & set(base.values())
+
+
+def test_an_experiments_own_sweep_gives_way_to_the_command_line():
+    common = ["experiment=robustness", "estimators=[spice]"]
+    swept = plans(*common, "faults=cycle,[cycle,missing]", multirun=True)
+    assert [plan.outline.swept["severity"] for plan in swept] == [0, 0.5, 1, 2, 4] * 2
+    assert list(swept[-1].outline.config["faults"]) == ["cycle", "missing"]
+    found = [keys(plan)["spice"] for plan in swept]
+    (clean,) = plans(*common, "faults=[]", "severity=1")
+    assert len(set(found)) == 9 and found[0] == found[5] == keys(clean)["spice"]
+    with pytest.raises(ValueError, match=r"faults\.cycle: severity must be a number from 0"):
+        plans(*common, "faults=[cycle]", "severity=-1")
+
+
+def test_the_robustness_study_covers_every_fault():
+    with config_loader(None) as loader:
+        (job,) = compose_jobs(loader, ["experiment=robustness", "faults=[]", "severity=1"], False)
+    assert sorted(set(re.findall(r"\w+", job.with_hydra.hydra.sweeper.params.faults))) == names("faults")
 
 
 def test_a_built_in_depends_on_its_own_code_and_libraries_alone():
