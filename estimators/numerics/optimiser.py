@@ -33,7 +33,7 @@ T = TypeVar("T")
 class Minimum(NamedTuple, Generic[T]):
     point: T
     converged: bool
-    """False if the steps ran out, or none went downhill, while the next still promised a gain."""
+    """False if the steps ran out, or if none went downhill although it promised a gain."""
 
 
 def minimise(
@@ -58,20 +58,20 @@ def minimise(
     point = evaluate(place)
     gradient, hessian = point.gradient(), _definite(point.curvature())
     secants: deque[tuple[np.ndarray, np.ndarray]] = deque(maxlen=memory)
-    for taken in range(steps + 1):
+    for taken in range(1, steps + 1):
         step = _box_step(gradient, hessian, np.maximum(low - place, -reach), np.minimum(high - place, reach))
         step /= max(1.0, np.abs(step).max() / longest)
         for _ in range(MAX_RETREATS):
             if -(gradient + hessian @ step / 2) @ step < tolerance:
                 return Minimum(point, True)
-            if taken == steps:
-                return Minimum(point, False)
             if (trial := evaluate(place + step)).value < point.value:
                 break
             step /= 3
         else:
             break
         place, point, earlier = place + step, trial, gradient
+        if taken == steps:
+            break
         gradient = point.gradient()
         secants.append((step, gradient - earlier))
         if memory is None:
