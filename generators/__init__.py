@@ -1,21 +1,16 @@
 """Sources of signals: from a seed or a file to records, and whatever truth lies behind them."""
 
-from importlib import import_module
-from typing import Any
+import lazy_loader
 
-_MODULES = {
-    "CommonDriverNetwork": "synthetic.common_driver",
-    "ControlSystem": "synthetic.control_system",
-    "Draw": "draw",
-    "check_generator": "contract",
-    "RandomARMAX": "synthetic.armax",
-    "RandomNetwork": "synthetic.networks",
-    "Recorded": "recorded",
-}
-__all__ = list(_MODULES)
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _MODULES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+__getattr__, __dir__, __all__ = lazy_loader.attach(
+    __name__,
+    submod_attrs={
+        "contract": ["check_generator"],
+        "draw": ["Draw"],
+        "recorded": ["Recorded"],
+        "synthetic.armax": ["RandomARMAX"],
+        "synthetic.common_driver": ["CommonDriverNetwork"],
+        "synthetic.control_system": ["ControlSystem"],
+        "synthetic.networks": ["RandomNetwork"],
+    },
+)

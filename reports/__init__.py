@@ -1,14 +1,6 @@
 """Figures, tables and pages, drawn from plain tables and arrays or from a model's public attributes."""
 
-from typing import Any
+import lazy_loader
 
-__all__ = ["plot"]
-
-
-def __getattr__(name: str) -> Any:
-    # matplotlib is slow to import, so it waits for the first plot.
-    if name == "plot":
-        from reports.network import plot
-
-        return plot
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+# Matplotlib is slow to import, so it waits for the first plot.
+__getattr__, __dir__, __all__ = lazy_loader.attach(__name__, submod_attrs={"network": ["plot"]})

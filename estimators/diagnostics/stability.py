@@ -21,7 +21,7 @@ def loop_radius(models: Sequence[Model]) -> float:
 
     Eigenvalues would take minutes at 100 nodes. Comparing the peaks of two long spans ignores oscillation.
     """
-    transition = realise(models)[0]
+    transition = realise({model.target: model.impulse_responses for model in models})[0]
     state = np.random.default_rng(0).standard_normal(transition.shape[0])
     growth = np.empty(STEPS)
     for step in range(STEPS):

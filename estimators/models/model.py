@@ -177,10 +177,10 @@ class Model:
         return f"{head}{noise}\n{format_links(self.links(), self.probabilistic)}"
 
     def to_control(self) -> Any:
-        """The model as python-control systems, with the sample time and signal names."""
-        from .export import model_to_control
+        """A python-control system from every other signal, and last the noise `e_TARGET`, to the target."""
+        from .export import state_space
 
-        return model_to_control(self)
+        return state_space({self.target: self.impulse_responses}, self.names, self.sample_time)
 
     def save(self, path: str | PathLike[str]) -> None:
         from .storage import save

@@ -117,10 +117,13 @@ class Network:
         return f"{head}\n{format_links(links, self.probabilistic)}"
 
     def to_control(self) -> Any:
-        """The closed network as python-control systems, with the sample time and signal names."""
-        from .export import network_to_control
+        """A python-control system from the inputs, then a noise `e_NAME` for each other signal, to those."""
+        from .export import state_space
 
-        return network_to_control(self)
+        responses = {m.target: m.impulse_responses for m in self.models if m.target not in self.inputs}
+        if not responses:
+            raise ValueError("every signal is an input, so the network has no output")
+        return state_space(responses, self.names, self.sample_time)
 
     def save(self, path: str | PathLike[str]) -> None:
         from .storage import save

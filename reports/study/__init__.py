@@ -1,13 +1,8 @@
 """The report of a study: `write_report(jobs, folder)`, and `summary(jobs)` for the terminal."""
 
-from importlib import import_module
-from typing import Any
+import lazy_loader
 
-_MODULES = {"Job": "job", "View": "view", "summary": "terminal", "write_report": "report"}
-__all__ = ["Job", "View", "summary", "write_report"]
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _MODULES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+__getattr__, __dir__, __all__ = lazy_loader.attach(
+    __name__,
+    submod_attrs={"job": ["Job"], "report": ["write_report"], "terminal": ["summary"], "view": ["View"]},
+)
