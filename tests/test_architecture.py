@@ -1,5 +1,7 @@
 import ast
 import re
+from graphlib import TopologicalSorter
+from importlib.util import resolve_name
 from pathlib import Path
 
 import numpy as np
@@ -20,13 +22,37 @@ FORBIDDEN = {
 SHARED = {"generators/files": ("estimators.data.tables", "estimators.data.forms", "estimators.data.memory")}
 
 
-def imported_packages(path):
-    shared = next((names for folder, names in SHARED.items() if path.is_relative_to(ROOT / folder)), ())
+def imported_names(path):
+    """Also inside functions and for type checking. `from a import b` gives `a.b`."""
+    package = ".".join(path.relative_to(ROOT).parts[:-1])
     for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
         if isinstance(node, ast.Import):
-            yield from (alias.name.partition(".")[0] for alias in node.names)
-        elif isinstance(node, ast.ImportFrom) and node.level == 0 and not node.module.startswith(shared):
-            yield node.module.partition(".")[0]
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            module = resolve_name("." * node.level + (node.module or ""), package)
+            yield from (f"{module}.{alias.name}" for alias in node.names)
+
+
+def imported_packages(path):
+    shared = next((names for folder, names in SHARED.items() if path.is_relative_to(ROOT / folder)), ())
+    return {name.partition(".")[0] for name in imported_names(path) if not name.startswith(shared)}
+
+
+def sources():
+    return [path for package in FORBIDDEN for path in (ROOT / package).rglob("*.py")]
+
+
+def test_no_imports_form_a_circle():
+    paths = {
+        ".".join(p.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): p for p in sources()
+    }
+    graph = {
+        module: {name if name in paths else name.rpartition(".")[0] for name in imported_names(path)}
+        & paths.keys()
+        for module, path in paths.items()
+    }
+    assert "estimators.models.model" in graph["estimators.models.network"]
+    TopologicalSorter(graph).prepare()  # names the circle, if there is one
 
 
 @pytest.mark.parametrize("package", FORBIDDEN)

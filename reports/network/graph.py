@@ -5,15 +5,13 @@ import unicodedata
 from typing import Any
 
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection, PolyCollection
-from matplotlib.patches import FancyBboxPatch
 
+from reports.graph import draw_arrows, draw_node, route
 from reports.style import BLUE, GREY, ORANGE
 from reports.text import plot_text
 
 from .canvas import WIDTH, Canvas, shortened
-from .layout import RING, place, route
+from .layout import RING, place
 
 MAX_NODES = 120
 LINKS_PER_NODE = 3
@@ -62,11 +60,11 @@ def draw_graph(network: Any) -> Canvas:
     axes = figure.panel(0, 0, *(high - low))
     axes.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]))
     axes.set_axis_off()
-    weights, scores = _weights(network), network.scores
-    unsure = [network.probabilistic and scores[target, source] < SURE for source, target in links]
-    _draw_arrows(axes, arcs, [weights[target, source] for source, target in links], unsure)
+    weights, unsure = _weights(network), network.probabilistic & (network.scores < SURE)
+    draw_arrows(axes, arcs, [_link_look(weights[t, s], unsure[t, s]) for s, t in links])
     for node, label, centre, box in zip(nodes, labels, centres, boxes, strict=True):
-        _draw_node(axes, label, centre, box, node in network.inputs)
+        rounding, fill, rim = (0.0, "#fdf3dc", ORANGE) if node in network.inputs else (0.09, "#e6f1f8", BLUE)
+        draw_node(axes, label, centre, box, rounding, FONT_SIZE, fc=fill, ec=rim, lw=0.9)
     return figure
 
 
@@ -76,33 +74,9 @@ def _box(label: str) -> tuple[float, float]:
     return letters * LETTER_WIDTH + 0.16, len(lines) * LINE_HEIGHT + 0.1
 
 
-def _draw_node(axes: Axes, label: str, centre: np.ndarray, box: np.ndarray, is_input: bool) -> None:
-    style = "square,pad=0" if is_input else "round,pad=0,rounding_size=0.09"
-    fill, rim = ("#fdf3dc", ORANGE) if is_input else ("#e6f1f8", BLUE)
-    left, bottom = centre - box / 2
-    axes.add_artist(FancyBboxPatch((left, bottom), box[0], box[1], style, fc=fill, ec=rim, lw=0.9, zorder=3))
-    text = "\n".join(map(plot_text, label.split("\n")))
-    axes.text(centre[0], centre[1], text, ha="center", va="center", fontsize=FONT_SIZE, zorder=4)
-
-
-def _draw_arrows(axes: Axes, arcs: list[np.ndarray], weights: list[float], unsure: list[bool]) -> None:
-    shafts, heads = [], []
-    for arc, weight in zip(arcs, weights, strict=True):
-        length = 0.08 + 0.05 * weight
-        shaft = arc[: max(1, int((np.hypot(*(arc - arc[-1]).T) > length).sum()))]
-        back = (shaft[-1] - arc[-1]) / np.hypot(*(shaft[-1] - arc[-1])) * length
-        wing = 0.38 * back[::-1] * [-1, 1]
-        shafts.append(np.vstack([shaft[::4], arc[-1] + 0.9 * back]))
-        heads.append([arc[-1], arc[-1] + back + wing, arc[-1] + back - wing])
-    colours = [(0.62 - 0.45 * weight,) * 3 for weight in weights]
-    lines = LineCollection(
-        shafts,
-        colors=colours,
-        linewidths=[0.6 + 1.6 * weight for weight in weights] or 1,
-        linestyles=["--" if doubt else "-" for doubt in unsure] or "-",
-    )
-    axes.add_collection(lines, autolim=False)
-    axes.add_collection(PolyCollection(heads, facecolors=colours, linewidths=0, zorder=5), autolim=False)
+def _link_look(weight: float, unsure: bool) -> dict[str, Any]:
+    grey = (0.62 - 0.45 * weight,) * 3
+    return {"color": grey, "linewidth": 0.6 + 1.6 * weight, "linestyle": "--" if unsure else "-"}
 
 
 def draw_matrix(network: Any) -> Canvas:

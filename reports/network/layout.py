@@ -1,7 +1,9 @@
-"""Where the boxes of a graph go, in inches, so that none overlap; and the curves between them."""
+"""Where the boxes of a graph go, in inches, so that none overlap."""
 
 import networkx as nx
 import numpy as np
+
+from reports.graph import ring
 
 from .canvas import WIDTH
 
@@ -10,7 +12,6 @@ RING = 12
 CELLS_PER_NODE = 3
 MAX_WIDTH = 1.3 * WIDTH
 """The page shrinks a wider graph, and its text can still be read at this much."""
-BENDS = np.array([0.08, 0.2, -0.14, 0.32, -0.28, 0.46, -0.42])
 
 
 def place(count: int, links: np.ndarray, box: np.ndarray) -> np.ndarray:
@@ -22,10 +23,9 @@ def place(count: int, links: np.ndarray, box: np.ndarray) -> np.ndarray:
 
 def _on_ring(graph: nx.Graph, box: np.ndarray) -> np.ndarray:
     count = len(graph)
-    angles = np.empty(count)
-    angles[list(nx.dfs_preorder_nodes(graph))] = np.pi - 2 * np.pi * np.arange(count) / count
+    places = ring(count)[np.argsort(list(nx.dfs_preorder_nodes(graph)))]
     radii = (box + 0.45) * max(1.1, count / 4.2) * [0.85, 1.0]
-    return np.column_stack([np.cos(angles), np.sin(angles)]) * np.maximum(radii, [1.5, 0.8])
+    return places * np.maximum(radii, [1.5, 0.8])
 
 
 def _on_grid(graph: nx.Graph, box: np.ndarray) -> np.ndarray:
@@ -43,16 +43,3 @@ def _on_grid(graph: nx.Graph, box: np.ndarray) -> np.ndarray:
     # Ranks spread the crowded middle of a stress layout over the whole page.
     points = points.argsort(axis=0).argsort(axis=0) / (len(graph) - 1) * centres.max(axis=0)
     return centres[linear_sum_assignment(((points[:, None] - centres) ** 2).sum(axis=2))[1]]
-
-
-def route(centres: np.ndarray, boxes: np.ndarray, source: int, target: int) -> np.ndarray:
-    """(points, 2) along the arc from one box's rim to the other's that passes behind the fewest others."""
-    start, end = centres[source], centres[target]
-    # The bend is to the left of the direction of travel, so links both ways stay apart.
-    sideways = (end - start)[::-1] * [-1, 1]
-    along = np.linspace(0, 1, 120)[:, None]
-    arcs = start + along * (end - start) + 2 * along * (1 - along) * BENDS[:, None, None] * sideways
-    covered = (np.abs(arcs[:, ::3, None] - centres) < boxes / 2 + 0.03).all(axis=3).any(axis=1)
-    arc = arcs[covered.sum(axis=1).argmin()]
-    ends = [source, target]
-    return arc[(np.abs(arc[:, None] - centres[ends]) > boxes[ends] / 2 + 0.02).any(axis=2).all(axis=1)]

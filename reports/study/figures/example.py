@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 
+from reports.graph import draw_arrows, draw_node, ring, route
 from reports.study.figures.canvas import Plot, legend, line_style, panels, wrapped
 from reports.study.figures.recovery import titled
 from reports.study.study import Case, Study
@@ -99,37 +99,26 @@ def _graphs(study: Study, truth: np.ndarray, estimates: dict[str, np.ndarray]) -
     columns = 2 if len(graphs) in (2, 4) or width < 5 else 3
     side = min(2.8, width / columns)
     figure, grid = panels(study, len(graphs), side, columns, side * columns, narrowest=1)
-    ring = len(truth) <= _MOST_NODES_ON_A_RING
+    few = len(truth) <= _MOST_NODES_ON_A_RING
     for axes, (title, found) in zip(grid, graphs, strict=True):
-        (_ring if ring else _matrix)(axes, [found & true, found & ~true, true & ~found])
+        (_ring if few else _matrix)(axes, [found & true, found & ~true, true & ~found])
         axes.set_title(wrapped(title, int(13 * side)))
-    square = {} if ring else {"marker": "s", "linestyle": ""}
+    square = {} if few else {"marker": "s", "linestyle": ""}
     legend(figure, [(label, style | square) for label, style in _EDGES.items()])
     return figure
 
 
 def _ring(axes: Axes, kinds: list[np.ndarray]) -> None:
-    """Nodes on a circle, as complex numbers. Each arrow keeps to its right, so opposite ones stay apart."""
-    nodes = 1j * np.exp(-2j * np.pi * np.arange(len(kinds[0])) / len(kinds[0]))
-    for edges, style in zip(kinds, _EDGES.values(), strict=True):
-        end, start = (nodes[index][:, None] for index in np.nonzero(edges))
-        along = (end - start) / np.abs(end - start)
-        tail, tip = start + along * (_NODE_RADIUS - 0.03j), end - along * (_NODE_RADIUS + 0.03j)
-        shafts = np.hstack([tail, tip - 0.08 * along])
-        heads = tip - along * np.array([0, 0.1 + 0.032j, 0.1 - 0.032j])
-        axes.add_collection(LineCollection(list(np.dstack([shafts.real, shafts.imag])), **style))
-        axes.add_collection(
-            PolyCollection(list(np.dstack([heads.real, heads.imag])), color=style["color"], lw=0)
-        )
-    circles = nodes[:, None] + _NODE_RADIUS * np.exp(2j * np.pi * np.arange(36) / 36)
-    outlines = list(np.dstack([circles.real, circles.imag]))
-    axes.add_collection(PolyCollection(outlines, facecolor="white", edgecolor="black", lw=0.6, zorder=3))
-    size = 8 if axes.figure.bbox.width / axes.figure.dpi > 4 else 6
-    for number, node in enumerate(nodes, 1):
-        axes.text(
-            node.real, node.imag, str(number), ha="center", va="center_baseline", size=size, in_layout=False
-        )
-    axes.set(xlim=(-1.15, 1.15), ylim=(-1.15, 1.15), aspect="equal")
+    radius = max(1.0, len(kinds[0]) / 14)  # leaves room for an arrow between neighbours
+    centres, edge = radius * ring(len(kinds[0])), radius + 0.15
+    boxes = np.full(centres.shape, 2 * _NODE_RADIUS)
+    for edges, look in zip(kinds, _EDGES.values(), strict=True):
+        arcs = [route(centres, boxes, source, target, discs=True) for target, source in np.argwhere(edges)]
+        draw_arrows(axes, arcs, [look] * len(arcs))
+    size = (8 if axes.figure.bbox.width / axes.figure.dpi > 4 else 6) / radius**0.5
+    for number, (centre, box) in enumerate(zip(centres, boxes, strict=True), 1):
+        draw_node(axes, str(number), centre, box, _NODE_RADIUS, size, fc="white", ec="black", lw=0.6)
+    axes.set(xlim=(-edge, edge), ylim=(-edge, edge), aspect="equal")
     axes.set_axis_off()
 
 

@@ -83,11 +83,11 @@ def test_the_second_papers_figures_are_drawn_against_n_over_jk():
 
 
 def test_an_arrow_points_from_source_to_target():
-    truth = np.array([[True, False], [True, False]])  # the top node drives the bottom one
+    truth = np.array([[True, False], [True, False]])  # the left node drives the right one
     arrays = {"example/true/support": truth, "example/spice/500/support": truth.T}
     true, found = drawn(example_figures, made_up_job("net", ["spice"], arrays=arrays))["net_graph"].axes
-    ((start, end),) = true.collections[0].get_segments()
-    assert start[1] > end[1]
+    (shaft,), (head,) = true.collections[0].get_segments(), true.collections[1].get_paths()
+    assert shaft[0, 0] < 0 < shaft[-1, 0] < head.vertices[0, 0]
     assert [len(lines.get_segments()) for lines in found.collections[:6:2]] == [0, 1, 1]
 
 
