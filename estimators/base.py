@@ -37,7 +37,12 @@ class Estimator:
         forbidden: Iterable[Signal] | None = None,
         direct: Iterable[Signal] | None = None,
     ) -> Model:
-        """Model one signal from the past of all. `direct` signals may also act at lag 0."""
+        """Model one signal from the past of all.
+
+        `data` is a DataFrame or a (time, signals) array, or a list of them for several records; NaN marks a
+        gap. `target` is a name or a column number, as are the sources in `required` (always linked),
+        `forbidden` (never linked) and `direct` (may also act at lag 0).
+        """
         with one_blas_thread():
             problem = Problem.build(Signals.of(data), target, required, forbidden, direct)
             return self.solve(problem) if len(problem.sources) else self.solve_empty(problem)

@@ -41,7 +41,7 @@ def bind(model: Any, signals: int, target: int, name: str) -> Model:
 
 
 def check_estimator(estimator: Any, *, gaps: bool = False) -> None:
-    """Raise `AssertionError`, naming the estimator and the rule, unless it keeps the contract.
+    """Raise `AssertionError`, naming the rule, unless `estimator` (an instance) keeps the contract.
 
     The checks use y(t) = 0.5 y(t-1) + 0.8 u(t-1) + 0.1 e(t), beside an unrelated signal z. `gaps=True` adds
     lists of records and NaN rows, which only recorded data and a user's own generators bring.

@@ -37,10 +37,14 @@ def identify_network(
     direct: Links = None,
     progress: bool = False,
 ) -> Network:
-    """Model each signal from the past of all: by SSBMA and on all cores, unless told otherwise.
+    """Model each signal from the past of all.
 
-    `inputs` are not modelled. `required`, `forbidden` and `direct` (may act at lag 0) are (source, target)
-    pairs. Nodes run on threads, which share one copy of the data and of its Gram matrix.
+    `data` is a DataFrame or a (time, signals) array, or a list of them for several records; NaN marks a gap.
+    `estimator` is any object with `fit(data, target)`, and `SSBMA()` by default. `jobs` is the number of
+    threads, by default one a core; they share one Gram matrix. `progress` shows a bar.
+
+    `inputs` are signals, by name or column number, that are not modelled. `required` (always linked),
+    `forbidden` (never linked) and `direct` (may also act at lag 0) are (source, target) pairs.
     """
     if estimator is None:
         from .ssbma import SSBMA

@@ -16,7 +16,9 @@ class Draw:
     """
 
     fit: Records
+    """What an estimator is given: one record, or a list of them."""
     test: Records | None = None
+    """What its predictions are scored on, if anything."""
     target: int | None = -1
     support: np.ndarray | None = None
     """True links: (signals,), or [target, source]."""
@@ -27,5 +29,6 @@ class Draw:
     warmup: int = 0
     """Leading rows of each test record that feed the predictor and are not scored."""
     names: tuple[str, ...] | None = None
+    """Of the signals, in column order."""
     inputs: tuple[int, ...] = ()
     """Columns of a network that are not modelled."""

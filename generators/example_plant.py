@@ -23,7 +23,10 @@ LINKS = [  # source, target, lag, weight
 
 
 def plant_log(rows: int = 1200, seed: int = 0) -> pd.DataFrame:
-    """x(t) = pole * x(t - 1) + the sum of weight * source(t - lag) + noise, about each signal's level."""
+    """x(t) = pole * x(t - 1) + the sum of weight * source(t - lag) + noise, about each signal's level.
+
+    `rows` is the length of the log, and `seed` chooses its noise.
+    """
     rng = np.random.default_rng(seed)
     signals = {name: size * rng.standard_normal(SETTLING_ROWS + rows) for name, size in NOISE.items()}
     for now in range(max(lag for _, _, lag, _ in LINKS), SETTLING_ROWS + rows):

@@ -55,7 +55,12 @@ def assess(
     held_out: float = 0.25,
     **options: Any,
 ) -> Assessment:
-    """`identify_network(data, estimator, **options)` with its checks; `held_out` is a share of the rows."""
+    """Fit a network, predict held-out rows, test the residuals, and gather the doubts.
+
+    `data`, `estimator` and the `options` go to `identify_network`. `held_out` is the share of the rows, at
+    the end, that a second fit predicts without having seen them. `horizons` are how many samples ahead it
+    predicts; 1 is always among them.
+    """
     if not 0 < held_out < 1:
         raise ValueError(f"the held-out share must lie between 0 and 1, not {held_out}")
     if not all(isinstance(horizon, Integral) and horizon >= 1 for horizon in horizons):

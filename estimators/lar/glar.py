@@ -25,6 +25,7 @@ class GLAR(Screened):
     """
 
     criterion: Literal["validation", "cp"] = "validation"
+    """Chooses the order and the links: "validation" or "cp"."""
 
     default_lags = 30
 

@@ -35,8 +35,11 @@ class Model:
     impulse_responses: np.ndarray
     """(signals, lags + 1)."""
     target: int
+    """The modelled column. The constructor also takes a name, or a number from the end."""
     means: np.ndarray
+    """(signals,): the operating point; zero by default."""
     names: tuple[str, ...]
+    """Of the signals; x1, x2, ... by default."""
     scores: np.ndarray
     """Evidence for each link, larger for more; by default the norm of its response."""
     probabilistic: bool
@@ -50,10 +53,13 @@ class Model:
     draws: np.ndarray | None
     """(draws, selected signals, lags + 1): posterior draws of `impulse_responses[support]`."""
     noise_variance: float | None
+    """Of e, if the method estimates it."""
     sample_time: float | None
+    """The step of the data's time index, if it had one."""
     time_unit: str | None
     """'s' if `sample_time` is known to be in seconds."""
     method: str
+    """The estimator's name, for summaries."""
     details: dict[str, Any] = field(default_factory=dict)
     """What the method chose, such as an order or hyperparameters, as plain JSON values."""
     findings: tuple[Finding, ...] = ()
@@ -82,6 +88,7 @@ class Model:
         findings: Sequence[Finding] = (),
         surroundings: Surroundings | None = None,
     ) -> None:
+        """Each argument sets the attribute of its name. Only `impulse_responses` is needed."""
         responses = np.array(impulse_responses, float)
         if responses.ndim != 2 or responses.size == 0:
             raise ValueError(f"impulse_responses must be (signals, lags + 1), not {responses.shape}")
@@ -125,14 +132,20 @@ class Model:
     def predict(self, data: Data, horizon: int | None = 1) -> Any:
         """One value a row (for a list of records, a list), from the target's past up to t - horizon.
 
-        The other signals are taken as known. `horizon=None` simulates, and never reads the target.
-        Each record, and each stretch after a gap, starts from rest at the means; gaps give NaN.
+        The other signals are taken as known. `horizon=None` simulates, and never reads the target. Each
+        record, and each stretch after a gap, starts from rest at the means; gaps give NaN.
+
+        `data` is a DataFrame, whose columns are matched by name, or a (time, signals) array, or a list of
+        them. `horizon` is in samples.
         """
         predictions = self.predict_horizons(data, [horizon])
         return [record[0] for record in predictions] if is_several(data) else predictions[0]
 
     def predict_horizons(self, data: Data, horizons: Sequence[int | None]) -> Any:
-        """As `predict`, for several horizons at little more than the cost of one: (horizons, time)."""
+        """As `predict` on `data`, for all the `horizons` at little more than the cost of one.
+
+        The result for a record is (horizons, time).
+        """
         from .prediction import predict_record
 
         for horizon in horizons:
@@ -183,6 +196,7 @@ class Model:
         return state_space({self.target: self.impulse_responses}, self.names, self.sample_time)
 
     def save(self, path: str | PathLike[str]) -> None:
+        """Write to exactly `path`, for `estimators.load`. An earlier file there is replaced."""
         from .storage import save
 
         save(self, path)

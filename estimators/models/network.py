@@ -105,7 +105,7 @@ class Network:
         return pd.DataFrame(rows, columns=["first", "second", "correlation"]).astype({"correlation": float})
 
     def predict(self, data: Data, horizon: int | None = 1) -> Any:
-        """(time, signals): each model's `predict`, so each takes the other signals as measured."""
+        """(time, signals): each model's `predict(data, horizon)`, with the other signals as measured."""
         columns = [model.predict(data, horizon) for model in self.models]
         if is_several(data):
             return [np.column_stack(record) for record in zip(*columns, strict=True)]
@@ -126,6 +126,7 @@ class Network:
         return state_space(responses, self.names, self.sample_time)
 
     def save(self, path: str | PathLike[str]) -> None:
+        """Write to exactly `path`, for `estimators.load`. An earlier file there is replaced."""
         from .storage import save
 
         save(self, path)

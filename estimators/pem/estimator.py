@@ -95,7 +95,10 @@ class OraclePEM(_Search):
         self._check(self.criterion, ("test", "bic", "aic", "validation"))
 
     def fit_with_truth(self, data: Data, target: Signal, truth: Any) -> Model:
-        """`truth.support` marks the true sources; `truth.test` is scored after `truth.warmup` rows."""
+        """Model `target` from `data`, as `fit` would, knowing the `truth`.
+
+        `truth.support` marks the true sources; `truth.test` is scored after `truth.warmup` rows.
+        """
         if truth.support is None or (self.criterion == "test" and truth.test is None):
             raise ValueError(
                 "this oracle needs the true links, and to choose by the test error, a test record"

@@ -27,6 +27,7 @@ class OnlineSPICE:
     """
 
     def __init__(self, lags: int = SHORTEST, threshold: float | None = None, level: float = 0.05) -> None:
+        """`lags` is the memory, which stays fixed. `threshold` and `level` are as for `SPICE`."""
         self.rule = SPICE(lags, threshold, level)
         self.lags = self.rule.lags or SHORTEST
         self._sums: RunningSums | None = None
@@ -34,7 +35,7 @@ class OnlineSPICE:
         self._times: Any = None
 
     def update(self, rows: Data) -> Network:
-        """Add one sample, or a (time, signals) block that continues the stream. NaN marks a gap.
+        """Add `rows`: one sample, or a (time, signals) block that continues the stream. NaN marks a gap.
 
         The network has no links until there are enough rows. Rows that are refused change nothing.
         """

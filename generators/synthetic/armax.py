@@ -25,11 +25,13 @@ class RandomARMAX(Excited, RandomSystems):
     """x' = Ax + Bu + Ke, y = Cx + e, with only some inputs active. The output is the last column."""
 
     n_inputs: int = 15
+    """Number of inputs, active or not."""
     min_active: int = 1
     max_active: int = 10
     """Active inputs are drawn evenly from this range, cut at `n_inputs`."""
     min_order: int = 1
     max_order: int = 30
+    """Range of the number of states."""
     max_radius: float = 0.95
     """Bound on the poles of the system and of its predictor."""
     max_norm: float = 10.0
@@ -39,6 +41,7 @@ class RandomARMAX(Excited, RandomSystems):
     response_lags: int = 200
     """Length of the true responses, before their dead times."""
     max_attempts: int = 2_000_000
+    """Redraws after which the settings are refused."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -53,6 +56,7 @@ class RandomARMAX(Excited, RandomSystems):
         check_ordered(self, "min_order", "max_order")
 
     def draw(self, rng: np.random.Generator, disturb: Disturb | None = None) -> Draw:
+        """One run, which depends on `rng` alone. `disturb` is how `Faulty` reaches into the simulation."""
         n_active = rng.integers(self.min_active, min(self.max_active, self.n_inputs), endpoint=True)
         order = rng.integers(self.min_order, self.max_order, endpoint=True)
         active = rng.choice(self.n_inputs, n_active, replace=False)

@@ -22,6 +22,7 @@ class CommonDriverNetwork(RandomNetwork):
     """
 
     n_hidden: int = 2
+    """Number of hidden signals."""
     driven_share: float = 0.75
     """Chance that a hidden signal drives a given node."""
     min_loading: float = 0.5
@@ -31,6 +32,7 @@ class CommonDriverNetwork(RandomNetwork):
     """A hidden signal reaches each node after 0 to this many samples."""
     min_hidden_pole: float = 0.5
     max_hidden_pole: float = 0.9
+    """Range of the hidden signals' poles."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -43,6 +45,7 @@ class CommonDriverNetwork(RandomNetwork):
         check_ordered(self, "min_hidden_pole", "max_hidden_pole")
 
     def draw(self, rng: np.random.Generator, disturb: Disturb | None = None) -> Draw:
+        """One run, which depends on `rng` alone. `disturb` is how `Faulty` reaches into the simulation."""
         network, deviations = self.system(rng)
         A, B, C = self._drivers(rng)
 

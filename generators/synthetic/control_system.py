@@ -25,6 +25,7 @@ class ControlSystem(Excited):
     noise: Any = None
     """H: square, stable, monic and minimum phase; None for white noise on the outputs."""
     response_lags: int = 200
+    """Length of the true responses."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -32,6 +33,7 @@ class ControlSystem(Excited):
         self._form()
 
     def draw(self, rng: np.random.Generator, disturb: Disturb | None = None) -> Draw:
+        """One run, which depends on `rng` alone. `disturb` is how `Faulty` reaches into the simulation."""
         form = self._form()
         n_inputs, n_outputs = form.B.shape[1], len(form.C)
         fit, test, innovations = self.records(rng, form.simulate, n_inputs, n_outputs, disturb)

@@ -13,6 +13,7 @@ from generators.synthetic.simulated import Disturb, Simulated
 @dataclass(frozen=True, kw_only=True)
 class Excited(Simulated):
     noise_variance: float = 1.0
+    """Of the innovations."""
     degrees_of_freedom: float | None = None
     """Makes the innovations Student's t, of the same variance."""
     band: float = 1.0

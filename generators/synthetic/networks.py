@@ -25,15 +25,19 @@ class RandomNetwork(Simulated, RandomSystems):
     """w = G w + H e on a random graph. The defaults are the paper's first experiment."""
 
     n_nodes: int = 8
+    """Number of signals."""
     density: float = 0.25
     """Share of the n (n - 1) possible edges that are there."""
     modules: str = "fir"
     """`fir`, or `rational` for `drss` modules."""
     n_taps: int = 3
+    """Length of each `fir` module."""
     min_tap: float = 0.0
     max_tap: float = 1.0
+    """Range of those taps."""
     min_order: int = 1
     max_order: int = 5
+    """Range of the orders of `rational` modules."""
     pole_radius: float = 1.0
     """Shrinks the poles of rational modules into this circle."""
     min_gain: float = 0.0
@@ -41,6 +45,7 @@ class RandomNetwork(Simulated, RandomSystems):
     """If given, each module is scaled to a response norm drawn evenly from this range."""
     min_variance: float = 0.0
     max_variance: float = 1.0
+    """Range of the nodes' noise variances."""
     noise_order: int = 0
     """Poles, and zeros, of each H_i; 0 is white noise."""
     noise_radius: float = 0.8
@@ -48,6 +53,7 @@ class RandomNetwork(Simulated, RandomSystems):
     max_radius: float = 1.0
     """Redraw graph and modules until the closed loop's poles lie inside this circle."""
     max_attempts: int = 5000
+    """Redraws after which the settings are refused."""
     scale_from: int = 10
     """Networks of this many nodes or more are not redrawn: their gains are scaled."""
     loop_gain: float = 0.9
@@ -95,6 +101,7 @@ class RandomNetwork(Simulated, RandomSystems):
         return self.n_edges * (self.n_taps if self.modules == "fir" else self.max_order)
 
     def draw(self, rng: np.random.Generator, disturb: Disturb | None = None) -> Draw:
+        """One run, which depends on `rng` alone. `disturb` is how `Faulty` reaches into the simulation."""
         network, deviations = self.system(rng)
         tested, fitted = (
             deviations * rng.standard_normal((self.burn_in + rows, self.n_nodes))

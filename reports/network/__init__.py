@@ -14,7 +14,7 @@ __all__ = ["plot", "render_report"]
 
 
 def plot(result: Any) -> Figure:
-    """A network's graph, or the impulse and step responses of a model's links.
+    """The graph of `result` if it is a network, or the responses of its links if it is a model.
 
     A notebook shows the figure as a cell's value; a script calls its `savefig`.
     """
