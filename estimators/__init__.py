@@ -16,7 +16,7 @@ __getattr__, __dir__, __all__ = lazy_loader.attach(
         "lar.ssglar": ["SSGLAR"],
         "models.model": ["Model"],
         "models.network": ["Network"],
-        "models.storage": ["load"],
+        "models.loading": ["load"],
         "pem.estimator": ["OraclePEM", "PEM"],
         "spice": ["OnlineSPICE", "SPICE"],
         "ssbma": ["SSBMA"],

@@ -38,7 +38,7 @@ def checked_draw(draw: Any, name: str) -> Draw:
 
 
 def check_generator(generator: Any) -> None:
-    """Raise `AssertionError` unless the draws of `generator` are well formed and depend on the `rng` alone."""
+    """Raise `AssertionError` unless `generator` gives well-formed draws that depend on the `rng` alone."""
     name = type(generator).__name__
     try:
         draws = [checked_draw(generator.draw(np.random.default_rng(0)), name) for _ in range(2)]
