@@ -27,13 +27,13 @@ class Assessment:
     held_out: HeldOut | None
     """Scores of a second fit, on rows that it never saw."""
     residuals: Residuals | None
-    findings: list[Doubt]
+    reasons: list[Doubt]
     """Reasons not to trust the graph, each with its kind and its signals."""
 
     @cached_property
     def doubts(self) -> list[str]:
-        """The findings in plain words."""
-        return [doubt.text for doubt in self.findings]
+        """The reasons in plain words."""
+        return [doubt.text for doubt in self.reasons]
 
     def summary(self) -> str:
         parts = [self.network.summary()]
