@@ -13,6 +13,8 @@ from scipy.linalg import blas
 
 from estimators.numerics.compiled import compiled
 
+from .scratch import Scratch
+
 # A column depends on the earlier ones when they leave less than this share of its energy.
 DEPENDENT = 1e-10
 # A group never enters if least squares leaves it less than this share of the largest squared correlation.
@@ -41,6 +43,7 @@ def group_lar(
     required: np.ndarray,
     ridge: float,
     max_columns: int,
+    scratch: Scratch | None = None,
 ) -> Path:
     """The path on the first `width` columns of each group, with `ridge` added to the diagonal of the Gram.
 
@@ -50,7 +53,8 @@ def group_lar(
     """
     groups = len(cross)
     size = groups * width
-    upper = np.empty((size + 1, size + 1))  # [U, z], with the groups in the order that they enter
+    # [U, z], with the groups in the order that they enter
+    upper = (scratch or Scratch()).empty("factor", size + 1, size + 1)
     order, levels, first = (
         (~required).argsort(kind="stable"),
         np.zeros(groups + 1),

@@ -7,25 +7,33 @@ from estimators.data.noise import RESOLUTION
 from estimators.data.problem import Regression
 
 from .group_lar import Path, group_lar
+from .scratch import Scratch
 
 
 class Grouped:
     """The taps of source i are `bases[i] @ x_i`; a path may use only the leading columns of the bases."""
 
-    def __init__(self, regression: Regression, bases: np.ndarray, required: np.ndarray) -> None:
+    def __init__(
+        self, regression: Regression, bases: np.ndarray, required: np.ndarray, scratch: Scratch | None = None
+    ) -> None:
         groups, lags, columns = bases.shape
-        self.bases, self._required = bases, required
+        self.bases, self._required, self._scratch = bases, required, scratch or Scratch()
         # Only with very many signals does this end a path early, far beyond any model that could be chosen.
         self._max_columns = max(3 * regression.rows, 1500)
         self._sizes = np.cumsum(bases.any(axis=1), axis=1).clip(min=1)
         left = bases.transpose(0, 2, 1)
-        half = (left @ regression.gram.reshape(groups, lags, -1)).reshape(-1, groups, lags)
-        self.gram = (left @ half.transpose(1, 2, 0)).reshape(groups, columns, groups, columns)
+        half = self._scratch.empty("half", groups, columns, groups * lags)
+        np.matmul(left, regression.gram.reshape(groups, lags, -1), out=half)
+        gram = self._scratch.empty("gram", groups, columns, groups * columns)
+        np.matmul(left, half.reshape(-1, groups, lags).transpose(1, 2, 0), out=gram)
+        self.gram = gram.reshape(groups, columns, groups, columns)
         self.cross = (left @ regression.cross.reshape(groups, lags, 1))[..., 0]
 
     def path(self, width: int, ridge: float = 0.0) -> Path:
         sizes = self._sizes[:, width - 1]
-        return group_lar(self.gram, self.cross, width, sizes, self._required, ridge, self._max_columns)
+        return group_lar(
+            self.gram, self.cross, width, sizes, self._required, ridge, self._max_columns, self._scratch
+        )
 
     def taps(self, coefficients: np.ndarray) -> np.ndarray:
         """(..., groups, width) coefficients as (..., groups, lags) taps."""
@@ -47,12 +55,12 @@ class SquaredErrors:
         triangle, pivots, rank, _ = lapack.dpstrf(joint.T, lower=1, overwrite_a=1)
         root = np.tril(triangle[:, :rank])[np.argsort(pivots)]
         self._columns, self._target = root[:-1].reshape(len(cross) // regression.width, -1, rank), root[-1]
-        self._floor = RESOLUTION * regression.rows
+        self._floor, self._scratch = RESOLUTION * regression.rows, Scratch()
 
     def along(self, bases: np.ndarray, paths: list[Path]) -> list[np.ndarray]:
         """The error of each model of each path. Exact fits tie, so that the first of them is the least."""
         # With the groups innermost, the leading columns of all groups are one contiguous block.
-        columns = np.empty((bases.shape[2], len(bases), len(self._target)))
+        columns = self._scratch.empty("columns", bases.shape[2], len(bases), len(self._target))
         np.matmul(bases.transpose(0, 2, 1), self._columns, out=columns.transpose(1, 0, 2))
         errors = []
         for path in paths:

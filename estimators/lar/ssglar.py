@@ -15,6 +15,7 @@ from estimators.screening import Screened
 
 from .group_lar import Path
 from .grouped import Grouped, SquaredErrors, least, read_off
+from .scratch import Scratch
 
 BETAS = np.geomspace(0.03, 1.5, 11).tolist()
 GAMMAS = np.geomspace(1e-5, 10, 5).tolist()
@@ -46,21 +47,27 @@ def _validation_errors(problem: Problem, lags: int) -> list[np.ndarray]:
         SquaredErrors(problem.regression(lags, "validation")),
         problem.regression(lags, "train"),
     )
+    scratch = Scratch()
 
     def of_beta(beta: float) -> list[np.ndarray]:
-        grouped, paths = _smooth_paths(train, problem.required, beta, GAMMAS, WHILE_SEARCHING)
+        grouped, paths = _smooth_paths(train, problem.required, beta, GAMMAS, WHILE_SEARCHING, scratch)
         return residuals.along(grouped.bases, paths)
 
     return [errors for beta in BETAS for errors in of_beta(beta)]
 
 
 def _smooth_paths(
-    regression: Regression, required: np.ndarray, beta: float, gammas: list[float], negligible: float
+    regression: Regression,
+    required: np.ndarray,
+    beta: float,
+    gammas: list[float],
+    negligible: float,
+    scratch: Scratch | None = None,
 ) -> tuple[Grouped, list[Path]]:
     """One path for each gamma. They share one transform, of which a larger gamma needs fewer directions."""
     variances, factor = _principal_factor(beta, regression.width)
     ranks = [max(1, int((variances * regression.rows > negligible * gamma).sum())) for gamma in gammas]
-    grouped = Grouped(regression, np.tile(factor[:, : max(ranks)], (len(required), 1, 1)), required)
+    grouped = Grouped(regression, np.tile(factor[:, : max(ranks)], (len(required), 1, 1)), required, scratch)
     return grouped, [grouped.path(rank, gamma) for rank, gamma in zip(ranks, gammas, strict=True)]
 
 
