@@ -1,9 +1,11 @@
 """From command-line overrides to checked configs, one for each job, through Hydra."""
 
+import math
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import Any, cast
 
@@ -26,6 +28,7 @@ from bench.paths import CONF, GROUPS
 from .schema import SHARED, StudyConfig, check_values
 
 PRIMARY = "study"
+MAX_JOBS = 10_000
 
 
 @dataclass(frozen=True)
@@ -54,7 +57,7 @@ def compose_jobs(loader: ConfigLoader, arguments: Sequence[str], multirun: bool)
     """All jobs are composed before any runs, so that a mistake in the last one shows at once."""
     try:
         overrides = OverridesParser.create(config_loader=loader).parse_overrides(list(arguments))
-        combinations = BasicSweeper.split_arguments(overrides, None)[0]
+        combinations = _combinations(overrides)
     except OverrideParseException as error:
         raise ValueError(
             f"cannot read {error.override!r}: write key=value, and quote odd text as in \"key='a b'\""
@@ -81,6 +84,14 @@ def compose_jobs(loader: ConfigLoader, arguments: Sequence[str], multirun: bool)
     return jobs
 
 
+def _combinations(overrides: list[Any]) -> list[list[str]]:
+    """Counted first, since Hydra builds them all."""
+    sweeps = [each.sweep_string_iterator() for each in overrides if each.is_discrete_sweep()]
+    if math.prod(len(list(islice(values, MAX_JOBS + 1))) for values in sweeps) > MAX_JOBS:
+        raise ValueError(f"the sweep has over {MAX_JOBS:,} jobs; split it, and repeat draws with runs=N")
+    return BasicSweeper.split_arguments(overrides, None)[0]
+
+
 def _own_sweep(loader: ConfigLoader, overrides: list[str], swept: list[str]) -> list[Composed]:
     """An experiment may sweep by itself, in `hydra.sweeper.params`. The command line wins over those."""
     job, given = _compose(loader, overrides, swept), {item.partition("=")[0] for item in overrides}
@@ -89,7 +100,7 @@ def _own_sweep(loader: ConfigLoader, overrides: list[str], swept: list[str]) -> 
     if not own:
         return [job]
     parsed = OverridesParser.create().parse_overrides([f"{key}={values}" for key, values in own.items()])
-    combinations = BasicSweeper.split_arguments(parsed, None)[0]
+    combinations = _combinations(parsed)
     return [_compose(loader, [*overrides, *each], [*swept, *own]) for each in combinations]
 
 

@@ -7,6 +7,7 @@ from .memory import require_memory
 
 COPY_CORRELATION = 0.9999
 EXCITATION_WINDOW = 9
+LONG_MEMORY = 400
 GRAM_COPIES = 6
 """A fit holds a few arrays the size of the Gram matrix at once."""
 
@@ -17,6 +18,12 @@ def check_orientation(rows: int, signals: int) -> None:
         raise ValueError(message)
     if signals > rows:
         raise_doubt("orientation", message)
+
+
+def check_lags(lags: int, rows: int) -> None:
+    """`rows` have a whole past of `lags` rows."""
+    if lags > max(rows, LONG_MEMORY):
+        raise ValueError(f"lags={lags} leaves {rows} rows to fit; over {LONG_MEMORY} lags need as many rows")
 
 
 def check_memory(signals: int, lags: int) -> None:

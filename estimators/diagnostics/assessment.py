@@ -19,6 +19,8 @@ from .holdout import HeldOut, hold_out
 from .residuals import Residuals, examine_residuals
 from .strength import with_strengths
 
+MAX_HORIZON = 1_000_000
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Assessment:
@@ -63,8 +65,8 @@ def assess(
     """
     if not 0 < held_out < 1:
         raise ValueError(f"the held-out share must lie between 0 and 1, not {held_out}")
-    if not all(isinstance(horizon, Integral) and horizon >= 1 for horizon in horizons):
-        raise ValueError(f"horizons must be whole numbers of at least 1, not {list(horizons)}")
+    if not all(isinstance(horizon, Integral) and 1 <= horizon <= MAX_HORIZON for horizon in horizons):
+        raise ValueError(f"horizons must be whole numbers from 1 to {MAX_HORIZON:,}, not {list(horizons)}")
     for name in options.keys() & {"inputs", "required", "forbidden", "direct"}:
         options[name] = _reusable(options[name])
     fit = partial(identify_network, estimator=estimator, **options)

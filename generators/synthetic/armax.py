@@ -15,6 +15,7 @@ from generators.systems.random_systems import RandomSystems, modal_matrix, ortho
 from generators.systems.state_space import InnovationsForm, spectral_radius
 
 BATCH = 512
+MAX_INPUTS = 2000
 MAX_ORDER = 100
 MAX_FULL_CHECKS = 5000
 """With `max_attempts`, this ends a hopeless recipe within seconds."""
@@ -46,7 +47,8 @@ class RandomARMAX(Excited, RandomSystems):
     def __post_init__(self) -> None:
         super().__post_init__()
         self.check_shares()
-        check_between(self, 1, math.inf, "n_inputs", "response_lags", "max_attempts", whole=True)
+        check_between(self, 1, MAX_INPUTS, "n_inputs", whole=True)
+        check_between(self, 1, math.inf, "response_lags", "max_attempts", whole=True)
         check_between(self, 0, math.inf, "min_active", "max_active", "max_dead_time", whole=True)
         check_between(self, 1, MAX_ORDER, "min_order", "max_order", whole=True)
         check_between(self, 0, 1, "max_radius")

@@ -47,10 +47,9 @@ def widen(table: Table, options: TableOptions) -> Table:
     """A long table of (time, tag, value) with a column for each tag. Any other table is left as it is."""
     label = table.select_one(options.record_column, "--record-column")
     tag = table.select_one(options.tag_column, "--tag-column")
-    if not tag and not any(c.is_text or TAG_NAME.fullmatch(c.header) for c in table.columns if not c.role):
-        tag = next((c for c in table.columns[:2] if c.role == "index" and TAG_NAME.fullmatch(c.header)), None)
-        if not tag:
-            return table
+    numeric = [column for column in table.columns if column.count]
+    if not tag and len(numeric) > 4 and not any(VALUE_NAME.fullmatch(column.header) for column in numeric):
+        return table
     clocks = find_clocks(table, [column for column in table.columns if column not in (label, tag)])
     time = next((clock.columns for clock in clocks if clock.kind < Kind.COUNTER), [])
     time = [column for column in table.find(options.time or "") if column not in time] or time

@@ -23,6 +23,7 @@ Cells = tuple[int, Sequence[Any]]
 
 BYTES_PER_OBJECT = 100  # a cell held as a Python string or float
 MOST_CELLS = 50_000_000  # up to a sheet's last cell; the empty ones take memory too
+STRAY = "Delete the stray cell there."
 LEAST_ROWS = 10  # a sheet with fewer rows of numbers holds settings or a summary
 
 
@@ -70,9 +71,7 @@ def _check_size(path: Path) -> None:
             if end := re.search(rb'<dimension ref="\w+:(([A-Z]+)(\d+))"', archive.open(name).read(4000)):
                 cells = int(end[3]) * sum((letter - 64) * 26**i for i, letter in enumerate(end[2][::-1]))
                 if cells > MOST_CELLS:
-                    raise ValueError(
-                        f"has a sheet that reaches to {end[1].decode()}. Delete what is stray there."
-                    )
+                    raise ValueError(f"has a sheet that reaches to {end[1].decode()}. {STRAY}")
                 require_memory(32 * cells, f"its cells up to {end[1].decode()}")
 
 
@@ -98,13 +97,13 @@ def _choose_sheet(book: calamine.CalamineWorkbook, options: Options) -> tuple[st
 
 
 def _rows(sheet: calamine.CalamineSheet) -> list[Cells]:
-    """Empty rows are gaps in the data, so they stay; but not the thousands before a stray cell."""
-    rows, last, margin = list[Cells](), 0, [""] * (sheet.start or (0, 0))[1]
-    for number, cells in enumerate(sheet.iter_rows() if sheet.start else [], 1):
-        last = number if cells.count("") < len(cells) else last
-        if number - last <= FOOTER_ROWS // 2:
-            rows.append((number, margin + cells))
-    return rows
+    """Empty rows are gaps in the data, so they stay. A sheet that is nearly all empty has a stray cell."""
+    if sheet.height * sheet.width > MOST_CELLS / 100:
+        filled = np.array([len(cells) - cells.count("") for cells in sheet.iter_rows()])
+        if np.mean(filled > 0) < 0.25 or filled.max() < sheet.width / 10:
+            row, column = np.add(sheet.end or (0, 0), 1)
+            raise ValueError(f"'{sheet.name}' is mostly empty up to row {row}, column {column}. {STRAY}")
+    return list(enumerate(sheet.to_python(skip_empty_area=False), 1))
 
 
 def _transposed(rows: Sequence[Cells]) -> list[Cells]:

@@ -55,6 +55,7 @@ def test_every_estimator_builds():
         ("+rnus=3", "no setting 'rnus'"),
         ("runs=abc", "runs: .*'abc'"),
         ("runs=0", "runs must be from 1"),
+        ("seed=range(1000000000)", "over 10,000 jobs"),
         ("runs=1,2", "add --multirun"),
         ("backend=ray", "one of local, dask"),
         ("generator.n_input=3", "generator has .*n_inputs"),

@@ -1,10 +1,13 @@
 """Excel, NumPy and MATLAB files."""
 
+import zipfile
+
 import h5py
 import numpy as np
 import pandas as pd
 import pytest
 import scipy.io
+from openpyxl.chart import LineChart
 
 from estimators.data import memory
 from generators.files import read_signals
@@ -134,3 +137,87 @@ def test_files_too_large(saved, monkeypatch):
     monkeypatch.setattr(memory, "SMALL", 0)
     with pytest.raises(ValueError, match="too large"):
         read_signals(saved)
+
+
+@pytest.mark.parametrize("spelling", ["h:mm:ss", "[h]:mm:ss"])
+def test_charts_hidden_sheets_and_times_past_a_day(tmp_path, spelling):
+    with pd.ExcelWriter(tmp_path / "log.xlsx", engine="openpyxl") as book:
+        book.book.create_chartsheet("Chart").add_chart(LineChart())
+        FRAME.assign(time=np.arange(30) / 8).to_excel(book, sheet_name="Data", index=False)
+        for cell in book.sheets["Data"]["C"][1:]:
+            cell.number_format = spelling
+        (2 * FRAME).to_excel(book, sheet_name="Lookup")
+        book.sheets["Lookup"].sheet_state = "hidden"
+    result = read_signals(tmp_path / "log.xlsx")
+    assert_signals(result)
+    assert (result.sample_time, result.time_unit) == (3 * 3600, "s")
+    np.testing.assert_array_equal(read_signals(tmp_path / "log.xlsx", sheet="Lookup").records[0], 2 * VALUES)
+
+
+def test_a_password_is_named(tmp_path):
+    with zipfile.ZipFile(tmp_path / "log.ods", "w") as book:
+        book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        entry = "<manifest:file-entry><manifest:encryption-data/></manifest:file-entry>"
+        book.writestr("META-INF/manifest.xml", f"<manifest:manifest>{entry}</manifest:manifest>")
+    with pytest.raises(ValueError, match="protected by a password"):
+        read_signals(tmp_path / "log.ods")
+
+
+@pytest.mark.parametrize("cell", ["A1048576", "XFD1048576", "XFD2"])
+def test_a_stray_cell_far_from_the_data(tmp_path, cell):
+    with pd.ExcelWriter(tmp_path / "log.xlsx", engine="openpyxl") as book:
+        FRAME.to_excel(book, sheet_name="Data", index=False)
+        book.sheets["Data"][cell] = 1
+    with pytest.raises(ValueError, match="stray cell"):
+        read_signals(tmp_path / "log.xlsx")
+
+
+def test_simulink_and_ascii_files(tmp_path):
+    signals = np.array(
+        [(VALUES[:, :1], 1, "u"), (VALUES[:, 1:], 1, "y")],
+        [(n, object) for n in ("values", "dimensions", "label")],
+    )
+    scipy.io.savemat(
+        tmp_path / "scope.mat", {"scope": {"time": TIME, "signals": signals, "blockName": "rig/Scope"}}
+    )
+    result = read_signals(tmp_path / "scope.mat")
+    assert_signals(result)
+    assert result.sample_time == 0.5
+    scipy.io.savemat(tmp_path / "one.mat", {"time": TIME, "signals": {"values": VALUES, "label": ""}})
+    assert_signals(read_signals(tmp_path / "one.mat"), ("signal11", "signal12"))
+    np.savetxt(tmp_path / "ascii.mat", VALUES, "%16.7e")
+    assert_signals(read_signals(tmp_path / "ascii.mat"), ("x1", "x2"))
+
+
+def test_structs_of_version_7_3(tmp_path):
+    with h5py.File(path := tmp_path / "rig.mat", "w", userblock_size=512) as file:
+
+        def save(name, values, kind="double", **attributes):
+            file.create_dataset(name, data=values).attrs.update(MATLAB_class=np.bytes_(kind), **attributes)
+            return [file[name].ref]
+
+        save("scope/time", TIME[None])
+        save("scope/unused", np.zeros(2, "uint64"), MATLAB_empty=1)
+        values = [save(f"#refs#/v{place}", VALUES[None, :, place]) for place in range(2)]
+        labels = [save(f"#refs#/{name}", np.array([[ord(name)]], "uint16"), "char") for name in "uy"]
+        for name, references in (("values", values), ("label", labels)):
+            file.create_dataset(f"scope/signals/{name}", data=references, dtype=h5py.ref_dtype)
+    with path.open("r+b") as raw:
+        raw.write(b"MATLAB 7.3 MAT-file".ljust(124) + b"\x00\x02IM")
+    assert_signals(read_signals(path))
+
+
+def test_arrays_of_trials(tmp_path):
+    trials = VALUES.reshape(3, 10, 2)
+    np.save(tmp_path / "usual.npy", trials)
+    np.testing.assert_array_equal(read_signals(tmp_path / "usual.npy").records, trials)
+    np.savez(tmp_path / "named.npz", data=trials.transpose(0, 2, 1), names=["u", "y"])
+    np.testing.assert_array_equal(
+        [r[["u", "y"]] for r in read_signals(tmp_path / "named.npz").records], trials
+    )
+    scipy.io.savemat(tmp_path / "rig.mat", {"data": trials.transpose(2, 1, 0)})
+    with pytest.raises(ValueError, match=r"\(2, 10, 3\).*--axes"):
+        read_signals(tmp_path / "rig.mat")
+    np.testing.assert_array_equal(
+        read_signals(tmp_path / "rig.mat", axes="signals,time,records").records, trials
+    )

@@ -101,6 +101,7 @@ def test_heavy_tails_are_student_t_of_the_given_variance():
     [
         ({"n_samples": 0}, "n_samples must be a whole number of at least 1"),
         ({"n_inputs": 2.5}, "n_inputs"),
+        ({"n_inputs": 100_000}, "n_inputs"),
         ({"band": "wide"}, "band"),
         ({"noise_variance": float("nan")}, "noise_variance"),
         ({"degrees_of_freedom": 2}, "degrees_of_freedom"),

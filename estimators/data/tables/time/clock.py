@@ -8,7 +8,7 @@ import pandas as pd
 from ..options import TableOptions
 from ..table import Column, Table, quoted
 from .dates import DAY, Stamps, UnreadableStamp, from_datetimes, localize, parse_stamps, uneven_steps, unwrap
-from .kinds import CALENDARS, Clock, name_and_unit
+from .kinds import CALENDARS, DOTTED, DOTTED_NAME, Clock, name_and_unit
 
 PACKED_DATES = {6: "%Y%m", 8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
 LOGGER_STEPS = np.array([0.1, 0.2, 0.25, 0.5, 1, 2, 3, 5, 10, 15, 20, 30, 60, 120, 300, 600, 900, 1800, 3600])
@@ -50,6 +50,8 @@ def _from_column(cells: pd.Series, header: str, order: str | None) -> Stamps:
         return _from_numbers(cells.to_numpy(), header)
     if cells.dtype.kind == "m":
         return Stamps(cells.dt.total_seconds().to_numpy())
+    if cells.dtype == object and DOTTED_NAME.search(header) and DOTTED.fullmatch(cells.iloc[0]):
+        cells = cells.str.replace(".", ":")
     if cells.dtype == object:
         return parse_stamps(cells.tolist(), order)
     return from_datetimes(pd.DatetimeIndex(cells if cells.dtype.kind == "M" else cells.dt.start_time))

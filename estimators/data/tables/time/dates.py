@@ -116,7 +116,7 @@ def _split_all(cells: list[str]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     for cell in cells:
         date, _, rest = cell.partition(" ")
         more, time, offset = split_time(rest)
-        if more or time is None or ":" in date:
+        if more or time is None or ":" in date or date.isdigit():
             date, time, offset = _split(cell)
         dates.append(sys.intern(date.rstrip(",")))
         seconds.append(time or 0.0)
@@ -136,8 +136,7 @@ def _split(cell: str) -> tuple[str, float | None, float | None]:
     time = 3600.0 * hour + 60 * int(minutes) + float(f"{seconds or 0}.{fraction or 0}")
     if "day" in date and (days := re.fullmatch(r"(\d+) days?", date)):
         date, time = "", time + DAY * int(days[1])
-    if len(date) == 8 and date.isdigit():
-        date = f"{date[:4]}-{date[4:6]}-{date[6:]}"
+    date = re.sub(r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3", date) if len(date) == 8 else date
     if sign:
         return date, time, int(f"{sign}1") * (3600.0 * int(zone_hours) + 60 * int(zone_minutes or 0))
     return date, time, 0.0 if zone in ("Z", "UTC", "GMT") else None

@@ -146,7 +146,8 @@ def _single_steps(steps: np.ndarray, step: float) -> np.ndarray:
 def _refuse_irregular(log: Log, steps: np.ndarray, single: np.ndarray, rows: np.ndarray, grid: Grid) -> None:
     """`steps` are in units of the usual one."""
     assert log.clock
-    odd = ~single & ~((steps > 1.5) & ((np.abs(steps - np.round(steps)) <= 0.25) | (steps > 3.5)))
+    whole = np.abs(steps - np.round(steps)) <= np.abs(steps[single] - 1).max(initial=0.25)
+    odd = ~single & ~((steps > 1.5) & (whole | (steps > 3.5)))
     slower = np.convolve(~single, np.ones(10), "same")[: len(steps)] == 10  # many gaps on end
     unit, cause = f" {grid.unit}" if grid.unit else "", ""
     if slower.any() or single.mean() < 0.5 or odd.sum() > max(ODD_SHARE * len(steps), 2 * (len(steps) > 20)):

@@ -27,6 +27,7 @@ COUNTER_NAME = re.compile(
     r"(row|sample|scan|record|frame|obs|line)?( ?(id|no|nr|num|number|index|idx|#))?"
     r"|[ikn]|count(er)?|step|seq|tick|iter(ation)?|observation|samples|unnamed \d+"
 )
+DOTTED, DOTTED_NAME = re.compile(r"[012]?\d(\.[0-5]\d){2}"), re.compile("(?i)time|zeit|klo|aika|ora")
 CALENDARS = (("year", "month", "day", "hour", "minute", "second"), ("year", "quarter"), ("year", "qtr"))
 
 
@@ -76,16 +77,15 @@ def _date_clocks(candidates: list[Column]) -> list[Clock]:
     """Columns of dates or times. A date is put together with a time of day, and that with its AM or PM."""
     dates, times, whole = [], [], list[list[Column]]()
     for column in candidates:
-        name, unit = name_and_unit(column.header)
         if not column.is_text:
-            if column.count and re.fullmatch(r"date|datum", name) and _stalls([column]):
+            if column.count and column.header.lower() in ("date", "datum") and _stalls([column]):
                 dates.append([column])  # 20240131
             continue
         sample = [
             str(cell).removesuffix(" 00:00:00") for cell in column.words.iloc[:: 1 + len(column.words) // 20]
         ]
-        dotted = r"|\d\d?\.\d\d\.\d\d$" if re.search("time|zeit|klo|aika|ora", name) and not unit else ""
-        if all(re.match(r"\d+:" + dotted, cell) for cell in sample) and is_stamp(sample[0]):
+        dotted = DOTTED_NAME.search(column.header) and all(map(DOTTED.fullmatch, sample))
+        if dotted or all(re.match(r"\d+:", cell) and is_stamp(cell) for cell in sample):
             times.append(
                 [column, *[c for c in candidates if c.is_text and c.words.iloc[0] in ("AM", "PM")][:1]]
             )
