@@ -27,8 +27,8 @@ def numbered_lines(path: Path, long: bool = False) -> Iterator[Line]:
         sample = file.read(SAMPLE_BYTES)
         while sample[-1:] >= b"\x80" and (more := file.read(2)):  # end on a whole character
             sample += more
-    encoding = UnicodeDammit(sample, user_encodings=["utf-8", "windows-1252"]).original_encoding
-    with path.open(encoding=encoding or "utf-8", errors="replace") as stream:
+    encoding = UnicodeDammit(sample or b" ", user_encodings=["utf-8", "windows-1252"]).original_encoding
+    with path.open(encoding=encoding, errors="replace") as stream:
         lines = enumerate(stream, 1)
         for number, line in lines:
             if len(line) > LONGEST_LINE and not long:

@@ -135,12 +135,16 @@ def _calendar(log: Log) -> Grid:
 
 def _single_steps(steps: np.ndarray, step: float) -> np.ndarray:
     """Which steps lead to the next sample: those near the usual one, or more if they keep to an even grid."""
-    near, close = (np.abs(steps - step) <= share * step for share in (2 * JITTER, CLOCK_WANDER))
-    if np.array_equal(near, close):
-        return near
-    offsets = pd.Series(np.cumsum(steps[near] - steps[near].mean()))
-    offsets -= offsets.groupby(np.cumsum(~near)[near]).transform("mean")  # each stretch about its own mean
-    return near if offsets.abs().max() <= JITTER * step else close
+    close = np.abs(steps - step) <= CLOCK_WANDER * step
+    for reach in (2 * JITTER, 0.5):  # the wider reach may mistake a gap for a step
+        if np.array_equal(near := np.abs(steps - step) <= reach * step, close):
+            break
+        # Stamps against their counts, each stretch between gaps about its own mean.
+        points = pd.DataFrame({"time": np.cumsum(steps[near]), "count": np.arange(near.sum())})
+        time, count = (points - points.groupby(np.cumsum(~near)[near]).transform("mean")).to_numpy().T
+        if np.abs(time - count * (time @ count) / (count @ count or 1)).max() <= JITTER * step:
+            return near
+    return close
 
 
 def _refuse_irregular(log: Log, steps: np.ndarray, single: np.ndarray, rows: np.ndarray, grid: Grid) -> None:
