@@ -20,7 +20,12 @@ def ring(count: int) -> np.ndarray:
 
 
 def route(
-    centres: np.ndarray, boxes: np.ndarray, source: int, target: int, discs: bool = False
+    centres: np.ndarray,
+    boxes: np.ndarray,
+    source: int,
+    target: int,
+    discs: bool = False,
+    bends: np.ndarray = BENDS,
 ) -> np.ndarray:
     """(points, 2) along the arc from one node's rim to the other's that passes behind the fewest others.
 
@@ -30,7 +35,7 @@ def route(
     # The bend is to the left of the direction of travel, so links both ways stay apart.
     sideways = (end - start)[::-1] * [-1, 1]
     along = np.linspace(0, 1, 120)[:, None]
-    arcs = start + along * (end - start) + 2 * along * (1 - along) * BENDS[:, None, None] * sideways
+    arcs = start + along * (end - start) + 2 * along * (1 - along) * bends[:, None, None] * sideways
     covered = (np.abs(arcs[:, ::3, None] - centres) < boxes / 2 + 0.03).all(axis=3).any(axis=1)
     arc, ends = arcs[covered.sum(axis=1).argmin()], [source, target]
     offsets = (arc[:, None] - centres[ends]) / (boxes[ends] / 2 + 0.02)

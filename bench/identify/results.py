@@ -26,15 +26,15 @@ def write_results(
     page = render_report(assessment, title, notes, sample)
     with replacing(folder, COMMAND) as stage:
         (stage / "report.html").write_text(page, encoding="utf-8", errors="replace")
-        write_csv(network.edges(), stage / "edges.csv")
-        _write_graphml(network, stage / "graph.graphml")
+        write_csv(assessment.edges(), stage / "edges.csv")
+        _write_graphml(network, assessment.edges(), stage / "graph.graphml")
         (network if target is None else network[target]).save(stage / "model.npz")
         if assessment.held_out:
             write_csv(assessment.held_out.scores, stage / "held_out.csv")
         return [name for name in FILES if (stage / name).exists()]
 
 
-def _write_graphml(network: Any, path: Path) -> None:
+def _write_graphml(network: Any, edges: Any, path: Path) -> None:
     import networkx as nx
 
     # XML cannot hold most control characters, so they are spelt out.
@@ -45,6 +45,6 @@ def _write_graphml(network: Any, path: Path) -> None:
     graph = nx.DiGraph()
     for column, name in enumerate(network.names):
         graph.add_node(ids[name], label=ids[name], modelled=column not in network.inputs)
-    for edge in network.edges().to_dict("records"):
+    for edge in edges.to_dict("records"):
         graph.add_edge(ids[edge.pop("source")], ids[edge.pop("target")], **edge)
     nx.write_graphml(graph, path)

@@ -7,19 +7,26 @@ from functools import cached_property, partial
 from numbers import Integral
 from typing import Any
 
+import pandas as pd
+
 from estimators.data.doubts import Doubt, collecting_doubts
-from estimators.data.records import Data
+from estimators.data.records import Data, read_records
 from estimators.data.sharing import share
 from estimators.data.signals import Signals
 from estimators.identify import identify_network
+from estimators.models.model import format_links
 from estimators.models.network import Network
 
 from .doubts import find_doubts
+from .halves import Halves, fit_halves
 from .holdout import HeldOut, hold_out
+from .pairs import explained_pairs, pairs_summary
+from .readings import Readings
 from .residuals import Residuals, examine_residuals
 from .strength import with_strengths
 
 MAX_HORIZON = 1_000_000
+MOST_FINDINGS = 30
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -30,23 +37,47 @@ class Assessment:
     """Scores of a second fit, on rows that it never saw."""
     residuals: Residuals | None
     reasons: list[Doubt]
-    """Reasons not to trust the graph, each with its kind and its signals."""
+    """Not to trust the graph, each with its kind and its signals."""
+    readings: Readings
+    """The data, and the cycles, trends, hidden drivers and bad cells in them, whatever the estimator."""
+    pairs: pd.DataFrame
+    """`network.pairs()`, with a `note` on how the model takes each."""
+    halves: Halves | None
+    """The links that each half of the data gives alone."""
 
     @cached_property
     def doubts(self) -> list[str]:
         """The reasons in plain words."""
         return [doubt.text for doubt in self.reasons]
 
+    def edges(self) -> pd.DataFrame:
+        """`network.edges()`, and the `halves` of the data that give each: both, first, second, neither."""
+        edges, columns = self.network.edges(), {name: i for i, name in enumerate(self.network.names)}
+        links = zip(edges.target.map(columns), edges.source.map(columns), strict=True)
+        return edges.assign(halves=[self.halves.label(*link) if self.halves else "" for link in links])
+
     def summary(self) -> str:
-        parts = [self.network.summary()]
+        head = self.network.summary().partition("\n")[0]
+        parts = [f"{head}\n{format_links(self.edges().to_dict('records'), self.network.probabilistic)}"]
+        if len(self.pairs):
+            parts.append(pairs_summary(self.pairs))
+        if findings := self.network.findings:
+            lines = [", at ".join(filter(None, [f.description, self.readings.where(f)])) for f in findings]
+            if len(lines) > MOST_FINDINGS:
+                lines[MOST_FINDINGS:] = [f"and {len(lines) - MOST_FINDINGS} more"]
+            parts.append(_bullets("Found beside the links, and allowed for:", lines))
         if self.held_out:
             parts.append(self.held_out.summary())
         if self.doubts:
-            parts.append("\n".join(["Reasons for care:", *(f"- {doubt}" for doubt in self.doubts)]))
+            parts.append(_bullets("Reasons for care:", self.doubts))
         return "\n\n".join(parts)
 
     def __repr__(self) -> str:
         return f"Assessment({self.network!r}, {len(self.doubts)} doubts)"
+
+
+def _bullets(head: str, lines: Sequence[str]) -> str:
+    return "\n- ".join([head, *lines])
 
 
 def assess(
@@ -74,17 +105,26 @@ def assess(
     models = [m for m in network.models if m.target not in network.inputs and not signals.constant[m.target]]
     if not models:
         raise ValueError("there is nothing to model: each signal is an input, or is constant")
+    readings = Readings.of(data, read_records(data), signals.names, network.findings)
     try:
         scores = hold_out(signals, fit, [model.target for model in models], sorted({1, *horizons}), held_out)
     except ValueError as error:
         scores = None
         doubts.append(Doubt("unchecked", f"no held-out part could check the model: without it, {error}"))
-    residuals = examine_residuals(signals, models)
-    return Assessment(network, scores, residuals, find_doubts(doubts, signals, models, residuals, scores))
+    try:
+        halves = fit_halves(readings.records, fit)
+    except ValueError as error:
+        halves = None
+        if scores:
+            doubts.append(Doubt("unchecked", f"the links could not be checked on half of the data: {error}"))
+    residuals, pairs = examine_residuals(readings, models), explained_pairs(network)
+    doubts = find_doubts(doubts, signals, readings, models, residuals, scores, pairs)
+    doubts += halves.doubts(network) if halves else ()
+    return Assessment(network, scores, residuals, doubts, readings, pairs, halves)
 
 
 def _reusable(choice: Any) -> Any:
-    """There are two fits, and the first would use up an iterator."""
+    """There are several fits, and the first would use up an iterator."""
     return list(choice) if hasattr(choice, "__next__") else choice
 
 

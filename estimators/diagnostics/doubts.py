@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-from scipy.special import fdtrc, ndtri
+import pandas as pd
+from scipy.special import fdtrc
 
 from estimators.data.checks import COPY_CORRELATION, find_copies
 from estimators.data.doubts import Doubt
@@ -11,10 +12,12 @@ from estimators.data.signals import Signals
 from estimators.models.model import Model
 
 from .holdout import HeldOut
+from .pairs import pair_doubts
+from .readings import BAD_CELLS, Readings
 from .residuals import EXACT, LEVEL, Residuals
 from .stability import loop_radius, pole_radius
+from .wording import listed
 
-STRONG_CORRELATION = 0.3
 NEAR_COPY = 0.98
 FEW_MOVES = 5
 PREDICTABLE = 1e-4
@@ -23,31 +26,64 @@ DRIFT_SHARE, RESIDUAL_DRIFT_SHARE = 0.6, 0.03
 """Shares of variance that lie between the means of the four quarters of the data."""
 MIN_DRIFT_ROWS = 100
 ERROR_GROWTH = 2.0
+APART = 0.1
+"""Signals can be told apart if no weighted sum of their innovations has less variance than this."""
+LEVELS = ("trend", "event", "record level")
 
 
 def find_doubts(
     given: list[Doubt],
     signals: Signals,
+    readings: Readings,
     models: Sequence[Model],
     residuals: Residuals | None,
     held_out: HeldOut | None,
+    pairs: pd.DataFrame,
 ) -> list[Doubt]:
     """`given` holds the doubts of the fit itself, which are not said twice."""
-    doubts = [*given, *_mixtures(signals), *_instability(models)]
+    doubts, modelled = [*given, *_mixtures(signals)], models_the_log(models)
+    if modelled:
+        doubts = [doubt for doubt in doubts if not _answered(doubt, readings, residuals)]
+    else:
+        doubts += _unmodelled(readings, models[0].method)
+    doubts += _instability(models)
     if residuals is None:
         text = "there are too few rows to test the residuals, and weak links will be missed"
         return [*doubts, Doubt("few_rows", text)]
+    copies = {doubt.signals[-1] for doubt in doubts if doubt.kind == "copies"}
     doubts += _lookalikes(signals, residuals)
     doubts += _delayed_copies(signals, models, residuals)
-    doubts += _weak_excitation(signals, models, residuals, given)
-    doubts += _lag_zero(signals, models, residuals)
-    doubts += _drift(signals, models, residuals)
+    doubts += _weak_excitation(signals, readings, models, residuals, list(doubts))
+    doubts += pair_doubts(pairs, copies)
+    doubts += _drift(readings, models, residuals, modelled)
     doubts += _misfit(residuals)
-    return doubts + (list(_poor_prediction(signals, residuals, held_out)) if held_out else [])
+    return doubts + (list(_poor_prediction(readings, residuals, held_out)) if held_out else [])
 
 
-def _listed(items: Sequence[str], most: int = 6) -> str:
-    return ", ".join(items[:most]) + (f" and {len(items) - most} more" if len(items) > most else "")
+def models_the_log(models: Sequence[Model]) -> bool:
+    """Whether the estimator itself allows for cycles, trends, hidden drivers and bad cells."""
+    return any(model.findings or model.method == "SSBMA" for model in models)
+
+
+def _answered(doubt: Doubt, readings: Readings, residuals: Residuals | None) -> bool:
+    """A doubt about the raw rows that does not hold for a model of the whole log."""
+    if doubt.kind in ("copies", "mixture") and residuals and readings.findings:
+        columns = [readings.names.index(name) for name in doubt.signals]
+        return bool(np.linalg.eigvalsh(residuals.lag_zero[np.ix_(columns, columns)])[0] > APART)
+    if doubt.kind == "weak_excitation":
+        return set(doubt.signals) <= readings.having(*BAD_CELLS)
+    return doubt.kind == "missing"
+
+
+def _unmodelled(readings: Readings, method: str) -> Iterator[Doubt]:
+    for finding in readings.findings:
+        if finding.kind != "missing":  # the fit has said what it did about those
+            place = f", at {where}" if (where := readings.where(finding)) else ""
+            text = (
+                f"{method} does not allow for this, so links may be false or missed: {finding.description}"
+                f"{place}. SSBMA does"
+            )
+            yield Doubt(finding.kind.replace(" ", "_"), text, finding.signals)
 
 
 def _named(signals: Signals, columns: np.ndarray) -> tuple[str, ...]:
@@ -76,7 +112,7 @@ def _mixtures(signals: Signals) -> Iterator[Doubt]:
     if names := [signals.names[column] for column in involved]:
         yield Doubt(
             "mixture",
-            f"{_listed(names)} cannot be told apart: one is "
+            f"{listed(names)} cannot be told apart: one is "
             "nearly a weighted sum of others, so a link from it may belong to those",
             tuple(names),
         )
@@ -88,7 +124,7 @@ def _lookalikes(signals: Signals, residuals: Residuals) -> Iterator[Doubt]:
     if pairs := [f"{names[i]} with {names[j]}" for i, j in columns[np.argwhere(close)]]:
         yield Doubt(
             "lookalikes",
-            f"some signals move so alike that they can hardly be told apart ({_listed(pairs)}), so a link "
+            f"some signals move so alike that they can hardly be told apart ({listed(pairs)}), so a link "
             "from one may belong to the other",
             _named(signals, columns[np.argwhere(close)]),
         )
@@ -104,68 +140,53 @@ def _delayed_copies(signals: Signals, models: Sequence[Model], residuals: Residu
         if sources and any((other.support & group).any() for other in models if not group[other.target]):
             yield Doubt(
                 "delayed_copy",
-                f"{signals.names[model.target]} cannot be told apart from the past of {_listed(sources)}, "
+                f"{signals.names[model.target]} cannot be told apart from the past of {listed(sources)}, "
                 "which gives it without noise, so a link from one may belong to the other",
                 _named(signals, np.flatnonzero(group)),
             )
 
 
 def _weak_excitation(
-    signals: Signals, models: Sequence[Model], residuals: Residuals, given: list[Doubt]
+    signals: Signals, readings: Readings, models: Sequence[Model], residuals: Residuals, given: list[Doubt]
 ) -> Iterator[Doubt]:
-    driven = {model.target for model in models if model.links()}
-    moves = np.count_nonzero(signals.values[1:] != signals.values[:-1], axis=0)
+    driven, swamped = {model.target for model in models if model.links()}, readings.having(*LEVELS, "cycle")
     for column in np.flatnonzero(~signals.constant):
-        name = signals.names[column]
+        name, values = signals.names[column], readings.good[:, column]
         if column in driven or any(d.kind == "weak_excitation" and name in d.signals for d in given):
             continue
-        if moves[column] < FEW_MOVES:
-            times = "once" if moves[column] == 1 else f"{moves[column]} times"
+        if (moves := np.count_nonzero(np.diff(values[~np.isnan(values)]))) < FEW_MOVES:
+            times = "once" if moves == 1 else f"{moves} times"
             reason = f"it changes only {times}, so its links may be missed, or be coincidence"
-        elif residuals.unexplained[column] < PREDICTABLE:
+        elif residuals.unexplained[column] < (EXACT if name in swamped else PREDICTABLE):
             reason = "it is so smooth that the shape and dead time of its links are uncertain"
         else:
             continue
         yield Doubt("weak_excitation", f"{name} excites too little: {reason}", (name,))
 
 
-def _lag_zero(signals: Signals, models: Sequence[Model], residuals: Residuals) -> Iterator[Doubt]:
-    columns = _distinct(signals)[0]
-    modelled = np.isin(columns, [model.target for model in models])
-    tested = np.triu(modelled[:, None] | modelled, 1)
-    chance = np.tanh(-ndtri(LEVEL / 2 / max(tested.sum(), 1)) / np.sqrt(residuals.rows - 3))  # Fisher's z
-    sizes = np.abs(residuals.lag_zero)
-    pairs = columns[np.argwhere(tested & (sizes[np.ix_(columns, columns)] > max(STRONG_CORRELATION, chance)))]
-    named = [
-        f"{signals.names[i]} with {signals.names[j]} ({residuals.lag_zero[i, j]:.2f})"
-        for i, j in sorted(pairs, key=lambda pair: -sizes[pair[0], pair[1]])
-    ]
-    if named:
-        yield Doubt(
-            "lag_zero",
-            f"there is strong correlation at lag 0 that the past does not explain: {_listed(named, 4)}. A "
-            "hidden signal may drive both, or one acts within a sample, so their links may be false or point "
-            "the wrong way. If an input acts within a sample, declare it direct",
-            _named(signals, pairs),
+def _drift(
+    readings: Readings, models: Sequence[Model], residuals: Residuals, modelled: bool
+) -> Iterator[Doubt]:
+    """A model of the whole log has weighed a drift against the links, and is judged by its errors alone."""
+    drifting, said = [], set() if modelled else readings.having(*LEVELS)
+    for target in (model.target for model in models if readings.names[model.target] not in said):
+        errors, values = (
+            x[~np.isnan(x)] for x in (residuals.innovations[:, target], readings.good[:, target])
         )
-
-
-def _drift(signals: Signals, models: Sequence[Model], residuals: Residuals) -> Iterator[Doubt]:
-    if residuals.rows < MIN_DRIFT_ROWS:
-        return
-    drifting = []
-    for target in (model.target for model in models):
-        share = _share_between_quarters(residuals.innovations[:, target])
-        chance = fdtrc(3, residuals.rows - 4, share / 3 * (residuals.rows - 4) / max(1 - share, EXACT))
+        if len(errors) < MIN_DRIFT_ROWS:
+            continue
+        share, spare = _share_between_quarters(errors), len(errors) - 4
+        chance = fdtrc(3, spare, share / 3 * spare / max(1 - share, EXACT))
         shifts = share > RESIDUAL_DRIFT_SHARE and chance < LEVEL / len(models)
-        if shifts or _share_between_quarters(signals.values[:, target]) > DRIFT_SHARE:
-            drifting.append(signals.names[target])
+        if shifts or (not modelled and _share_between_quarters(values / np.abs(values).max()) > DRIFT_SHARE):
+            drifting.append(readings.names[target])
     if drifting:
+        cause = "that the model does not account for" if modelled else "across the whole record"
+        advice = "" if modelled else ". Unless an input explains it, compare the graph with that of SSBMA"
         yield Doubt(
             "drift",
-            f"there is drift in {_listed(drifting)}: the level moves slowly across the whole record. Signals "
-            "that drift can look linked when they are not. Unless an input explains it, remove the trend or "
-            "fit differences, and compare the graphs",
+            f"there is drift in {listed(drifting)}: a slow move of the level {cause}. Signals that drift can "
+            f"look linked when they are not{advice}",
             tuple(drifting),
         )
 
@@ -182,7 +203,7 @@ def _instability(models: Sequence[Model]) -> Iterator[Doubt]:
     if unstable := [f"{name} ({radius:.5g})" for name, radius in radii.items()]:
         yield Doubt(
             "unstable",
-            f"the model is unstable: it has a pole outside the unit circle for {_listed(unstable)}, so step "
+            f"the model is unstable: it has a pole outside the unit circle for {listed(unstable)}, so step "
             "responses and simulations grow without bound",
             tuple(radii),
         )
@@ -199,28 +220,30 @@ def _misfit(residuals: Residuals) -> Iterator[Doubt]:
     if coloured := list(tests.signal[~tests.white]):
         yield Doubt(
             "coloured_residuals",
-            f"the residuals of {_listed(coloured)} are not white, so the evidence for links is overstated. "
+            f"the residuals of {listed(coloured)} are not white, so the evidence for links is overstated. "
             "The memory may be too short, or the system not linear",
             tuple(coloured),
         )
     missed = tests[~tests.independent]
     if links := [f"{row.source} -> {row.signal} at lag {row.lag}" for row in missed.itertuples()]:
-        text = f"the residuals follow other signals, so a link is missed or misshapen: {_listed(links, 4)}"
+        text = f"the residuals follow other signals, so a link is missed or misshapen: {listed(links, 4)}"
         yield Doubt("missed_link", text, tuple(missed.signal))
 
 
-def _poor_prediction(signals: Signals, residuals: Residuals, held_out: HeldOut) -> Iterator[Doubt]:
+def _poor_prediction(readings: Readings, residuals: Residuals, held_out: HeldOut) -> Iterator[Doubt]:
     worse = []
     for row in held_out.scores.query("horizon == '1' and rows >= 30").itertuples():
-        column = signals.index(row.signal)
-        usual = signals.scales[column] * max(residuals.unexplained[column], PREDICTABLE) ** 0.5
+        column = readings.names.index(row.signal)
+        if not residuals.unexplained[column] > 0:
+            continue
+        usual = residuals.deviations[column] * max(1, PREDICTABLE / residuals.unexplained[column]) ** 0.5
         usual = max(usual, 0.1 * row.last_value_rmse)  # twice a tiny error is still a good prediction
         if row.rmse > ERROR_GROWTH * usual or row.rmse > max(1.5 * row.last_value_rmse, usual):
             worse.append(row.signal)
     if worse:
         yield Doubt(
             "poor_prediction",
-            f"the held-out part of {_listed(worse)} is predicted far worse than the rest, or than by "
+            f"the held-out part of {listed(worse)} is predicted far worse than the rest, or than by "
             "repeating the last value. The system may have changed, or the model fits noise",
             tuple(worse),
         )

@@ -1,28 +1,28 @@
 """Tests of what the models leave unexplained. A right model leaves noise that no past signal predicts."""
 
-import dataclasses
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 from scipy.special import chdtrc, ndtr
 
-from estimators.data.signals import Signals
-from estimators.data.whitening import whitened
+from estimators.dynamics.noise import FittedRows, fitted_errors
 from estimators.models.model import Model
+
+from .readings import Readings
 
 MAX_ROWS = 100_000
 """The last rows are tested. This many already show far smaller correlations than `SMALL`."""
 MIN_ROWS = 20
 MAX_LAG = 20
-MAX_WHITENING_ORDER = 10
 LEVEL = 0.001
 """For the whole network, with a Bonferroni correction."""
 SMALL = 0.1
 """Long records make any misfit significant. A correlation under this costs 1% of the error, and passes."""
 EXACT = 1e-6
 """Residuals under this share of a signal's variance come from rounding or shrinkage, and are not tested."""
+TINY = 1e-30
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,8 +30,10 @@ class Residuals:
     rows: int
     unexplained: np.ndarray
     """(signals,) share of each variance left by the model, or for an input by its own past."""
+    deviations: np.ndarray
+    """(signals,) the size of those remainders, in the user's units. Both are NaN for too few rows."""
     innovations: np.ndarray
-    """(rows, signals) those remainders, with unit variance; zero where the fit is exact."""
+    """(rows, signals) the remainders, with unit variance; zero where the fit is exact, NaN where unknown."""
     lag_zero: np.ndarray
     """(signals, signals) their correlations."""
     autocorrelations: dict[str, np.ndarray]
@@ -39,6 +41,8 @@ class Residuals:
     tests: pd.DataFrame
     """By signal: `white_p` (Ljung-Box); the largest correlation `cross` with the past innovations of another
     signal, its `source`, `lag` and corrected `cross_p`; and the verdicts `white` and `independent`."""
+    untested: tuple[str, ...]
+    """Modelled signals with too few rows in which all that their equations need was read."""
 
 
 def prediction_errors(model: Model, values: np.ndarray, horizons: Sequence[int]) -> np.ndarray:
@@ -46,70 +50,68 @@ def prediction_errors(model: Model, values: np.ndarray, horizons: Sequence[int])
     return values[:, model.target] - model.predict_horizons(values, horizons)
 
 
-def examine_residuals(signals: Signals, models: Sequence[Model]) -> Residuals | None:
-    """None if too few rows have a whole past."""
-    order = int(np.clip(np.median(signals.age) // 4, 1, MAX_WHITENING_ORDER))
-    memory = max(order, *(model.lags for model in models))
-    rows = signals.rows(memory)[-MAX_ROWS:]
-    if len(rows) < MIN_ROWS:
+def examine_residuals(readings: Readings, models: Sequence[Model]) -> Residuals | None:
+    """Of the errors that are left beside cycles, levels and hidden drivers. None if there are too few."""
+    errors, spreads = _errors(readings, models)
+    known = ~np.isnan(errors)
+    known[:, known.sum(axis=0) < MIN_ROWS] = False
+    targets = [model.target for model in models if known[:, model.target].any()]
+    if not targets:
         return None
-    errors = _remainders(signals, models, rows, memory, order)
-    unexplained = errors.var(axis=0)
-    innovations = (errors - errors.mean(axis=0)) / np.where(unexplained > EXACT, unexplained**0.5, np.inf)
-    targets = [model.target for model in models]
-    correlations, pairs = _lagged_correlations(innovations, signals.age[rows] - memory, targets)
-    tests = [_tests(correlations[:, i], pairs, t, signals.names, len(targets)) for i, t in enumerate(targets)]
+    counts = np.where(known.any(axis=0), known.sum(axis=0), np.nan)
+    errors = np.where(known, errors / np.where(spreads > 0, spreads, np.inf), 0.0)
+    errors = np.where(known, errors - errors.sum(axis=0) / counts, 0.0)
+    unexplained = (errors**2).sum(axis=0) / counts
+    innovations = errors / np.where(unexplained > EXACT, unexplained**0.5, np.inf)
+    rows, present = int(known[:, targets].sum(axis=0).max()), known.astype(np.float32)
+    correlations, sizes = _lagged_correlations(innovations, present, targets, min(MAX_LAG, rows // 5))
+    names = readings.names
+    tests = [_tests(correlations[:, i], sizes[:, i], t, names, len(targets)) for i, t in enumerate(targets)]
+    energies = (innovations**2).T @ present
     return Residuals(
-        len(rows),
+        rows,
         unexplained,
-        innovations,
-        innovations.T @ innovations / len(rows),
-        {signals.names[target]: correlations[:, i, target] for i, target in enumerate(targets)},
+        spreads * unexplained**0.5,
+        np.where(known, innovations, np.nan),
+        (present.T @ present >= MIN_ROWS)
+        * (innovations.T @ innovations)
+        / (np.sqrt(energies * energies.T) + TINY),
+        {names[target]: correlations[:, i, target] for i, target in enumerate(targets)},
         pd.DataFrame(tests),
+        tuple(names[model.target] for model in models if model.target not in targets),
     )
 
 
-def _remainders(
-    signals: Signals, models: Sequence[Model], rows: np.ndarray, memory: int, order: int
-) -> np.ndarray:
-    """One-step errors of every scaled signal at `rows`. An input gets an autoregression of `order`."""
-    start = rows[0] - memory
-    values, rows = np.asfortranarray(signals.values[start:]), rows - start
-    errors = np.empty((len(rows), len(signals)))
-    by_target = {model.target: model for model in models}
-    for column in range(len(signals)):
-        if column in by_target:
-            errors[:, column] = prediction_errors(_scaled(by_target[column], signals), values, [1])[0, rows]
-        else:
-            errors[:, column] = whitened(values[:, [column]], rows, order)[rows, 0]
-    return errors
-
-
-def _scaled(model: Model, signals: Signals) -> Model:
-    taps = model.impulse_responses * (signals.scales / signals.scales[model.target])[:, None]
-    means = (model.means - signals.means) / signals.scales
-    return dataclasses.replace(model, impulse_responses=taps, means=means)
+def _errors(readings: Readings, models: Sequence[Model]) -> tuple[np.ndarray, np.ndarray]:
+    """(rows, signals) one-step errors, NaN before each record and at unknown cells; and the spreads."""
+    data = FittedRows.of(readings.records, max(MAX_LAG, *(model.lags for model in models)), MAX_ROWS)
+    if any(model.findings for model in models):  # what a model set aside is no error of it
+        data = replace(data, values=np.where(data.rows[:, None] >= 0, readings.good[data.rows], np.nan))
+    return fitted_errors(models, data, fewest=0)[:2]
 
 
 def _lagged_correlations(
-    innovations: np.ndarray, age: np.ndarray, targets: list[int]
+    innovations: np.ndarray, present: np.ndarray, targets: list[int], lags: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """[lag - 1, target, source] over the pairs of rows that no gap divides, and the count of those pairs."""
-    rows = len(age)
-    lags = range(1, min(MAX_LAG, rows // 5, max(1, int(np.median(age)))) + 1)
-    pairs = np.array([max(1, (age[lag:] >= lag).sum()) for lag in lags])
-    present = innovations[:, targets]
-    products = [(present[lag:] * (age[lag:, None] >= lag)).T @ innovations[:-lag] for lag in lags]
-    return np.array(products) / pairs[:, None, None], pairs
+    """[lag - 1, target, source] over the pairs of known rows; and each in standard errors.
+
+    A sum of products is set against the sum of their squares, which stays right as the noise's size changes.
+    """
+    values = innovations.astype(np.float32)
+    products, squares, pairs = (
+        np.array([own[lag:].T @ every[:-lag] for lag in range(1, lags + 1)], float)
+        for every in (values, values**2, present)
+        for own in [every[:, targets]]
+    )
+    return products / pairs.clip(1), products / np.sqrt(squares + TINY)
 
 
 def _tests(
-    correlations: np.ndarray, pairs: np.ndarray, target: int, names: Sequence[str], tested: int
+    correlations: np.ndarray, sizes: np.ndarray, target: int, names: Sequence[str], tested: int
 ) -> dict[str, object]:
-    # Under the hypothesis, each correlation is normal with variance 1 / pairs.
     own = correlations[:, target]
-    white_p = float(chdtrc(len(own), pairs @ own**2))
-    others = np.abs(correlations) * np.sqrt(pairs)[:, None]
+    white_p = float(chdtrc(max(np.count_nonzero(own), 1), sizes[:, target] @ sizes[:, target]))
+    others = np.abs(sizes)
     others[:, target] = 0.0
     lag, source = np.unravel_index(others.argmax(), others.shape)
     cross_p = min(1.0, 2 * ndtr(-others[lag, source]) * others.size)

@@ -113,7 +113,9 @@ def measure_noise(models: Sequence[Any], data: FittedRows) -> Noise:
         return Noise(correlations * deviations * deviations[:, None], rows, spreads, input_taps)
 
 
-def fitted_errors(models: Sequence[Any], data: FittedRows) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def fitted_errors(
+    models: Sequence[Any], data: FittedRows, fewest: int = FEWEST_ROWS
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """One-step errors at the rows of `data`, NaN where unknown cells spoil them; `spreads`; `input_taps`."""
     equations = Equations.of(models)
     z = equations.inward(data.values)
@@ -145,7 +147,7 @@ def fitted_errors(models: Sequence[Any], data: FittedRows) -> tuple[np.ndarray, 
             sums = np.bincount(data.records, np.where(read, error, 0))
             error -= (sums / np.bincount(data.records, read).clip(1))[data.records]
         clean = np.where(leak <= LEAK * _deviation(error) ** 2 + EXACT**2, error, np.nan)
-        errors[:, target] = clean if np.count_nonzero(~np.isnan(clean)) >= FEWEST_ROWS else error
+        errors[:, target] = clean if np.count_nonzero(~np.isnan(clean)) >= fewest else error
     order = np.flatnonzero(input_taps.any(axis=0)).max(initial=0)
     return errors * scales, filled.std(axis=0) * scales, input_taps[:, : order + 1]
 

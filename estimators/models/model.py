@@ -217,6 +217,9 @@ def format_links(links: list[dict[str, Any]], probabilistic: bool) -> str:
         score = format(link["score"], ".3f" if probabilistic else ".4g")
         strength = "-" if np.isnan(link["strength"]) else f"{link['strength']:.3g}"
         lines.append(f"{edge:<{width}}  {score:>11}  {strength:>8}  {link['dead_time']:>9}")
+    if links[0].get("halves"):
+        halves = ["halves", *(link["halves"] for link in links)]
+        lines = [f"{line}  {found}" for line, found in zip(lines, halves, strict=True)]
     return "\n".join(lines)
 
 

@@ -2,20 +2,26 @@
 
 import textwrap
 import unicodedata
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
 
 from reports.graph import draw_arrows, draw_node, route
-from reports.style import BLUE, GREY, ORANGE
+from reports.style import BLUE, GREY, ORANGE, PURPLE
 from reports.text import plot_text
 
 from .canvas import WIDTH, Canvas, shortened
+from .findings import KEY_PITCH, MARK_PITCH, Mark, draw_marks, key_of, marks_of
 from .layout import RING, place
 
 MAX_NODES = 120
 LINKS_PER_NODE = 3
 SURE = 0.9
+PAIR_BENDS = np.array([0.0, 0.14, -0.2, 0.26, -0.35])
+"""Between the bends of arrows, so that a pair and a link of the same two signals stay apart."""
+PAIR_LOOK: dict[str, Any] = {"color": PURPLE, "linestyle": (0, (1, 1.3)), "zorder": 1}
 FONT_SIZE, LETTER_WIDTH, LINE_HEIGHT = 9, 0.082, 0.15
 
 
@@ -47,31 +53,69 @@ def _weights(network: Any) -> np.ndarray:
     return sizes / (sizes.max() or 1.0)
 
 
-def draw_graph(network: Any) -> Canvas:
+def drawn_pairs(network: Any, nodes: Sequence[int]) -> list[tuple[int, int, float]]:
+    """The strongest pairs among these nodes, as their columns and correlation: at most one a node."""
+    columns = {network.names[node]: node for node in nodes}
+    pairs = network.pairs().itertuples(index=False)
+    return [(columns[a], columns[b], size) for a, b, size in pairs if a in columns and b in columns][
+        : len(nodes)
+    ]
+
+
+def draw_graph(network: Any, findings: Sequence[Any] | None = None) -> Canvas:
+    """`findings` are marked on the boxes; by default they are the network's own."""
     nodes, links = drawn_part(network)
-    labels = [textwrap.fill(shortened(network.names[node], 36), 14) for node in nodes]
-    boxes = np.array([_box(label) for label in labels])
-    ends = np.searchsorted(nodes, np.array(links, int).reshape(-1, 2))
+    names, pairs = [network.names[node] for node in nodes], drawn_pairs(network, nodes)
+    findings = network.findings if findings is None else findings
+    labels = [textwrap.fill(shortened(name, 36), 14) for name in names]
+    marks, key = [marks_of(findings, name) for name in names], key_of(findings, names)
+    boxes = np.array([_box(label, len(own)) for label, own in zip(labels, marks, strict=True)])
+    ends = np.searchsorted(nodes, np.array([*links, *(pair[:2] for pair in pairs)], int).reshape(-1, 2))
     centres = place(len(nodes), ends, boxes.max(axis=0))
-    arcs = [route(centres, boxes, source, target) for source, target in ends]
-    extent = np.vstack([centres - boxes / 2, centres + boxes / 2, *arcs])
+    arcs = [route(centres, boxes, source, target) for source, target in ends[: len(links)]]
+    ties = [route(centres, boxes, first, second, bends=PAIR_BENDS) for first, second in ends[len(links) :]]
+    extent = np.vstack([centres - boxes / 2, centres + boxes / 2, *arcs, *ties])
     low, high = extent.min(axis=0) - 0.2, extent.max(axis=0) + 0.2
+    words = [mark.words for mark in key] + ["related within one sample"] * bool(pairs)
+    corner = low + np.array([0.2, -0.05])
+    if words:
+        low[1] -= KEY_PITCH * len(words)
+        high[0] = max(high[0], corner[0] + 0.25 + 0.07 * max(map(len, words)))
     figure = Canvas(figsize=tuple(high - low))
     axes = figure.panel(0, 0, *(high - low))
     axes.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]))
     axes.set_axis_off()
     weights, unsure = _weights(network), network.probabilistic & (network.scores < SURE)
     draw_arrows(axes, arcs, [_link_look(weights[t, s], unsure[t, s]) for s, t in links])
-    for node, label, centre, box in zip(nodes, labels, centres, boxes, strict=True):
+    for tie, (_, _, size) in zip(ties, pairs, strict=True):
+        axes.plot(*tie.T, linewidth=0.8 + 1.6 * abs(size), **PAIR_LOOK)
+    for node, label, centre, box, own in zip(nodes, labels, centres, boxes, marks, strict=True):
         rounding, fill, rim = (0.0, "#fdf3dc", ORANGE) if node in network.inputs else (0.09, "#e6f1f8", BLUE)
-        draw_node(axes, label, centre, box, rounding, FONT_SIZE, fc=fill, ec=rim, lw=0.9)
+        # An empty last line leaves room for the marks, inside the box, where no arrow can end on them.
+        draw_node(axes, label + "\n" * bool(own), centre, box, rounding, FONT_SIZE, fc=fill, ec=rim, lw=0.9)
+        if own:
+            across = MARK_PITCH * (np.arange(len(own)) - (len(own) - 1) / 2)
+            draw_marks(axes, own, centre + np.column_stack([across, np.full(len(own), 0.11 - box[1] / 2)]))
+    _draw_key(axes, key, words, corner)
     return figure
 
 
-def _box(label: str) -> tuple[float, float]:
+def _draw_key(axes: Axes, key: list[Mark], words: list[str], corner: np.ndarray) -> None:
+    """A line for each mark, and a last one for the pairs if there are more `words`."""
+    places = corner - np.outer(np.arange(len(words)), [0, KEY_PITCH])
+    if key:
+        draw_marks(axes, key, places[: len(key)])
+    for x, y in places[len(key) :]:
+        axes.plot([x - 0.09, x + 0.1], [y, y], linewidth=1.6, **PAIR_LOOK)
+    for (x, y), line in zip(places, words, strict=True):
+        axes.text(x + 0.15, y, plot_text(line), va="center", size=8)
+
+
+def _box(label: str, marks: int) -> tuple[float, float]:
     lines = label.split("\n")
     letters = max(sum(1 + (unicodedata.east_asian_width(c) in "WF") for c in line) for line in lines)
-    return letters * LETTER_WIDTH + 0.16, len(lines) * LINE_HEIGHT + 0.1
+    width = max(letters * LETTER_WIDTH, marks * MARK_PITCH - 0.06)
+    return width + 0.16, (len(lines) + bool(marks)) * LINE_HEIGHT + 0.1
 
 
 def _link_look(weight: float, unsure: bool) -> dict[str, Any]:

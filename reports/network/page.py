@@ -9,13 +9,15 @@ from matplotlib.figure import Figure
 from reports.page import image_uri, render
 from reports.style import figure_bytes, styled
 
-from .graph import SURE, draw_graph, draw_matrix, drawn_part, ranked_links
+from .findings import MARKS, draw_signals, marked_signals
+from .graph import SURE, draw_graph, draw_matrix, drawn_pairs, drawn_part, ranked_links
 from .layout import RING
 from .responses import draw_responses
 from .validation import draw_autocorrelations, draw_predictions
 
 MAX_RESPONSES = 16
 MAX_SIGNALS = 8
+MAX_PAIRS = 300
 
 
 def render_report(assessment: Any, title: str, notes: Sequence[str] = (), sample: str | None = None) -> str:
@@ -36,11 +38,13 @@ def render_report(assessment: Any, title: str, notes: Sequence[str] = (), sample
         network=network,
         sample=sample or f"{network.sample_time or 0:g} {network.time_unit or ''}",
         doubts=assessment.doubts,
-        edges=network.edges().to_dict("records"),
+        edges=assessment.edges().to_dict("records"),
         sure=SURE,
         arrows=len(arrows),
         undrawn=[name for column, name in enumerate(network.names) if column not in nodes],
-        graph=_picture(draw_graph, network),
+        graph=_picture(draw_graph, network, assessment.readings.findings),
+        ties=len(drawn_pairs(network, nodes)),
+        **_findings(assessment),
         matrix=links and (len(nodes) > RING or len(links) > 2 * RING) and _picture(draw_matrix, network),
         responses=responses and _picture(draw_responses, responses),
         response_count=len(responses),
@@ -52,6 +56,19 @@ def render_report(assessment: Any, title: str, notes: Sequence[str] = (), sample
         autocorrelations=tested and _picture(draw_autocorrelations, residuals, tested),
         tested=tested,
     )
+
+
+def _findings(assessment: Any) -> dict[str, Any]:
+    readings = assessment.readings
+    marked = marked_signals(readings, MAX_SIGNALS)
+    return {
+        "assessment": assessment,
+        "marks": MARKS,
+        "marked": marked,
+        "all_marked": len(readings.having(*MARKS)),
+        "signals": marked and _picture(draw_signals, readings, marked),
+        "most_pairs": MAX_PAIRS,
+    }
 
 
 def _first(preferred: Sequence[str], names: Sequence[str]) -> list[str]:

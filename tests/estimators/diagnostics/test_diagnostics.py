@@ -80,10 +80,14 @@ def test_a_tiny_held_out_error_is_no_doubt():
     assert "held-out" not in doubts(base(rows=300, u=np.sin(0.3 * TIME[:300])), SSBMA())
 
 
-def test_declaring_a_direct_input_answers_the_doubt():
+def test_declaring_a_direct_link_does_not_silence_its_pair():
     data = base().assign(y=base().y + base().u)
-    assert "lag 0" in doubts(data, inputs=["u", "z"])
-    assert doubts(data, inputs=iter(["u", "z"]), direct=iter([("u", "y")])) == ""
+    plain = assess(data, ARX(), inputs=["u", "z"])
+    declared = assess(data, ARX(), inputs=iter(["u", "z"]), direct=iter([("u", "y")]))
+    assert "- u -- y: correlation 0.99" in plain.summary()
+    assert "lag_zero" in [doubt.kind for doubt in plain.reasons]
+    assert "; taken as u -> y at lag 0" in declared.summary()
+    assert [doubt.kind for doubt in declared.reasons] == ["assumed_direction"]
 
 
 def test_an_unstable_loop_of_stable_models():
@@ -103,7 +107,7 @@ def test_a_wrong_model_fails_the_residual_tests():
 def test_only_the_reported_fit_sees_the_held_out_rows():
     data, estimator = base(), Fixed()
     assess([data[:100], data[100:]], estimator, inputs=["u", "z"])
-    whole, first = estimator.seen
+    whole, first = estimator.seen[:2]
     assert sum(map(len, whole)) == 400
     np.testing.assert_allclose(first, np.insert(data[:300], 100, np.nan, axis=0), atol=1e-12)
 

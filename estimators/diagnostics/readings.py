@@ -1,0 +1,81 @@
+"""The log cell by cell, with what was found to be wrong in it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from estimators.data.records import Data, Record, is_several
+from estimators.models.unmeasured import Finding
+
+BAD_CELLS = ("wild", "held", "interpolated")
+MOST_PLACES = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Readings:
+    """Rows are counted through all the records in turn, as a `Finding` counts them."""
+
+    records: Sequence[Record]
+    names: tuple[str, ...]
+    findings: tuple[Finding, ...]
+    indexes: Sequence[Any] = ()
+    """The index of each table that the records were read from, or None."""
+
+    @classmethod
+    def of(
+        cls, data: Data, records: Sequence[Record], names: tuple[str, ...], findings: Sequence[Finding]
+    ) -> "Readings":
+        tables = data if is_several(data) else [data]
+        return cls(records, names, tuple(findings), [getattr(table, "index", None) for table in tables])
+
+    @cached_property
+    def values(self) -> np.ndarray:
+        return np.concatenate([record.values for record in self.records])
+
+    @cached_property
+    def starts(self) -> np.ndarray:
+        """The first row of each record."""
+        return np.cumsum([0, *(len(record.values) for record in self.records[:-1])])
+
+    @cached_property
+    def good(self) -> np.ndarray:
+        """`values`, with NaN in the cells that are no true readings."""
+        bad = self.cells(*BAD_CELLS)
+        return np.where(bad, np.nan, self.values) if bad.any() else self.values
+
+    def cells(self, *kinds: str) -> np.ndarray:
+        """(rows, signals): the cells that findings of these kinds point to."""
+        marked = np.zeros(self.values.shape, bool)
+        for finding in (finding for finding in self.findings if finding.kind in kinds and finding.spans):
+            edges, (starts, stops) = np.zeros(len(marked) + 1, int), np.transpose(finding.spans)
+            np.add.at(edges, starts, 1)
+            np.add.at(edges, stops, -1)
+            marked[:, np.isin(self.names, finding.signals)] |= edges.cumsum()[:-1, None] > 0
+        return marked
+
+    def having(self, *kinds: str) -> set[str]:
+        """The signals with a finding of one of these kinds."""
+        return {name for finding in self.findings if finding.kind in kinds for name in finding.signals}
+
+    def where(self, finding: Finding) -> str:
+        """Such as "rows 401-405 (2024-01-01 06:40:00), 1101", counted from 1; empty if it is everywhere."""
+        spans = finding.spans
+        if finding.kind not in ("wild", "event") or not spans:
+            return ""
+        places = [f"{start + 1}" + f"-{stop}" * (stop > start + 1) for start, stop in spans[:MOST_PLACES]]
+        if time := self._time(spans[0][0]):
+            places[0] += f" ({time})"
+        more = f" and {len(spans) - MOST_PLACES} more places" * (len(spans) > MOST_PLACES)
+        return f"row{'s' * (spans[-1][1] > spans[0][0] + 1)} {', '.join(places)}{more}"
+
+    def _time(self, row: int) -> str:
+        number = int(np.searchsorted(self.starts, row, "right")) - 1
+        if (origin := self.records[number].origin) is None or origin.table >= len(self.indexes):
+            return ""
+        index, place = self.indexes[origin.table], origin.rows[row - self.starts[number]]
+        dated = isinstance(index, pd.DatetimeIndex | pd.PeriodIndex)
+        return str(index[place]).removesuffix(" 00:00:00") if dated and place >= 0 else ""
