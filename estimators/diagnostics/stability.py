@@ -4,10 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from estimators.dynamics.equations import Equations
+from estimators.dynamics.poles import largest_pole
 from estimators.models.model import Model
-from estimators.models.realisation import realise
-
-STEPS = 4000
 
 
 def pole_radius(model: Model) -> float:
@@ -17,18 +16,5 @@ def pole_radius(model: Model) -> float:
 
 
 def loop_radius(models: Sequence[Model]) -> float:
-    """The closed network's largest pole, from the growth of its free response.
-
-    Eigenvalues would take minutes at 100 nodes. Comparing the peaks of two long spans ignores oscillation.
-    """
-    transition = realise({model.target: model.impulse_responses for model in models})[0]
-    state = np.random.default_rng(0).standard_normal(transition.shape[0])
-    growth = np.empty(STEPS)
-    for step in range(STEPS):
-        state = transition @ state
-        if not (size := np.abs(state).max(initial=0.0)):
-            return 0.0
-        state /= size
-        growth[step] = size
-    peaks = np.log(growth).cumsum().reshape(4, -1).max(axis=1)
-    return float(np.exp((peaks[3] - peaks[1]) / (STEPS // 2)))
+    """The size of the closed network's largest pole."""
+    return largest_pole(Equations.of(models, hidden=False).taps)

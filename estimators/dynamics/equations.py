@@ -1,11 +1,14 @@
 """The models of a network as one set of equations, and the way into and out of their units."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+
+ONSET = 0.1
+"""Where a method gives no dead time, a response starts at its first tap above this share of its peak."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +47,13 @@ class Equations:
             constants[model.target] = taps[model.target].sum(axis=1) @ (centre - model.means)
             surroundings[model.target] = model.surroundings
         return cls(models[0].names, taps, centre, constants, surroundings, np.isin(range(count), targets))
+
+    def with_inputs(self, input_taps: np.ndarray) -> "Equations":
+        """Each signal without a model follows its own past, by these (signals, lags + 1) taps."""
+        taps = np.pad(self.taps, ((0, 0), (0, 0), (0, max(0, input_taps.shape[1] - 1 - self.lags))))
+        inputs = np.flatnonzero(~self.modelled)
+        taps[inputs, inputs, : input_taps.shape[1]] = input_taps[inputs]
+        return replace(self, taps=taps)
 
     @property
     def lags(self) -> int:

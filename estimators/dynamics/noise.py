@@ -1,7 +1,7 @@
 """What a network leaves unexplained in the rows that it was fitted to."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -89,7 +89,7 @@ class FittedRows:
 def measure_noise(models: Sequence[Any], data: FittedRows) -> Noise:
     """From the `models` of the signals that are not inputs."""
     errors, spreads, input_taps = fitted_errors(models, data)
-    scales = _largest(errors)
+    scales = largest(errors)
     errors = errors / scales
     trimmed = np.zeros(len(scales), bool)
     for model in models:  # an input's rare, large moves are its very noise
@@ -113,6 +113,15 @@ def measure_noise(models: Sequence[Any], data: FittedRows) -> Noise:
         return Noise(correlations * deviations * deviations[:, None], rows, spreads, input_taps)
 
 
+def noise_from(models: Sequence[Any], records: Sequence[Record]) -> Noise:
+    """For models that carry no `Noise`: their own variances, and the rest as measured on the data at hand."""
+    noise = measure_noise(models, FittedRows.of(records, max(model.lags for model in models)))
+    for model in (model for model in models if model.noise_variance is not None):
+        noise.covariance[model.target] = noise.covariance[:, model.target] = 0.0
+        noise.covariance[model.target, model.target] = model.noise_variance
+    return replace(noise, rows=np.zeros_like(noise.rows))
+
+
 def fitted_errors(
     models: Sequence[Any], data: FittedRows, fewest: int = FEWEST_ROWS
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -123,11 +132,11 @@ def fitted_errors(
         starts, stops = np.sort(np.reshape(finding.spans, (-1, 2)), axis=0).T
         inside = np.searchsorted(starts, data.rows, "right") > np.searchsorted(stops, data.rows, "right")
         z[np.ix_(inside, np.isin(equations.names, finding.signals))] = np.nan
-    scales = _largest(z)
+    scales = largest(z)
     z /= scales
     for column in np.flatnonzero(~equations.modelled):
         _drop_far_readings(z[:, column])
-    filled, doubt = _interpolated(z)
+    filled, doubt = interpolated(z)
     errors, input_taps = np.empty(z.shape), np.zeros((len(scales), INPUT_LAGS + 1))
     for target, around in enumerate(equations.surroundings):
         taps = equations.taps[target] * (scales / scales[target])[:, None]
@@ -152,7 +161,7 @@ def fitted_errors(
     return errors * scales, filled.std(axis=0) * scales, input_taps[:, : order + 1]
 
 
-def _largest(values: np.ndarray) -> np.ndarray:
+def largest(values: np.ndarray) -> np.ndarray:
     """Dividing each column by this keeps its squares finite, whatever the units."""
     sizes = np.fmax.reduce(np.abs(values), initial=0.0)
     return np.where(sizes > 0, sizes, 1.0)
@@ -172,7 +181,7 @@ def _drop_far_readings(signal: np.ndarray) -> None:
             signal[np.abs(signal - (low + high) / 2) > WILD / 3 * (high - low)] = np.nan
 
 
-def _interpolated(z: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def interpolated(z: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Straight lines through the gaps, and about what variance each such guess has."""
     filled, doubt, places = np.zeros(z.shape, order="F"), np.zeros(z.shape, order="F"), np.arange(len(z))
     for column, signal in enumerate(z.T):

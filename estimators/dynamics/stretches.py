@@ -21,15 +21,18 @@ class Stretch:
     record: int
 
 
-def stretches(records: Sequence[Record], longest_gap: int) -> Iterator[Stretch]:
-    """Rows that a clock skips are put back as NaN, unless there are more than `longest_gap` together."""
+def stretches(records: Sequence[Record], longest_gap: int, join: bool = False) -> Iterator[Stretch]:
+    """Rows that a clock skips are put back as NaN, unless there are more than `longest_gap` together.
+
+    A gap of unknown length is a cut, or with `join` one row.
+    """
     first_row = 0
     for number, record in enumerate(records):
-        count, ticks = len(record.values), getattr(record, "ticks", None)
+        count, ticks = len(record.values), record.ticks
         steps = np.ones(count, int)
         if record.jumps is not None:
-            skips = longest_gap + 2 if ticks is None else np.rint(np.diff(ticks)[record.jumps - 1])
-            steps[record.jumps] = np.where(skips > 1, skips, longest_gap + 2)
+            unknown = 2 if join else longest_gap + 2
+            steps[record.jumps] = unknown if ticks is None else np.diff(ticks)[record.jumps - 1]
         for rows in np.split(np.arange(count), np.flatnonzero(steps > longest_gap + 1)):
             places = np.r_[0, steps[rows[1:]].cumsum()]
             values = np.full((places[-1] + 1, record.values.shape[1]), np.nan)

@@ -16,13 +16,11 @@ from estimators.data.records import (
     column_of,
     default_names,
     is_several,
-    read_records,
 )
+from estimators.dynamics.equations import ONSET
 
+from .matching import matched_records
 from .unmeasured import Finding, Surroundings, findings_table
-
-ONSET = 0.1
-"""Where a method gives no dead time, a response starts at its first tap above this share of its peak."""
 
 
 @dataclass(frozen=True, eq=False, repr=False, init=False)
@@ -153,13 +151,14 @@ class Model:
                 raise ValueError(f"horizon must be a whole number of at least 1, or None, not {horizon!r}")
         if self.impulse_responses[self.target, 0]:
             raise ValueError("the model uses its own target at lag 0: column 0 of impulse_responses is lag 0")
-        records = read_records(data, self.names)
-        if (count := records[0].values.shape[1]) != len(self.names):
-            raise ValueError(f"the model has {len(self.names)} signals, and the data {count}")
-        predictions = [
-            predict_record(self.impulse_responses, self.target, self.means, record, horizons)
-            for record in records
-        ]
+        records = matched_records(data, self.names)
+        if self.surroundings:
+            from estimators.dynamics.forecast import predict
+
+            predictions = predict(self, records, horizons)
+        else:
+            taps = self.impulse_responses
+            predictions = [predict_record(taps, self.target, self.means, r, horizons) for r in records]
         tables = by_table(records, predictions)
         return tables if is_several(data) else tables[0]
 
@@ -189,11 +188,14 @@ class Model:
         )
         return f"{head}{noise}\n{format_links(self.links(), self.probabilistic)}"
 
-    def to_control(self) -> Any:
-        """A python-control system from every other signal, and last the noise `e_TARGET`, to the target."""
+    def to_control(self, order: int | None = None, *, sources: Sequence[str] | None = None) -> Any:
+        """A python-control system from every other signal, and last the noise `e_TARGET`, to the target.
+
+        `order` and `sources` are as for `Network.to_control`.
+        """
         from .export import state_space
 
-        return state_space({self.target: self.impulse_responses}, self.names, self.sample_time)
+        return state_space([self], np.ones(len(self.names)), order, sources, None)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write to exactly `path`, for `estimators.load`. An earlier file there is replaced."""

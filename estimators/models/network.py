@@ -1,16 +1,14 @@
 """A model for each signal of a data set."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from estimators.data.records import Data, Signal, column_of, is_several
-from estimators.dynamics.noise import Noise
 
+from .closed_loop import ClosedLoop
 from .model import Model, format_links
 from .unmeasured import Finding, findings_table
 
@@ -21,45 +19,13 @@ EDGE_COLUMNS = ["source", "target", "score", "strength", "dead_time"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Network:
-    models: list[Model]
-    """One for each signal, in column order."""
-    inputs: tuple[int, ...] = ()
-    """Columns that were not modelled. Their models have no links."""
-    known_noise: Noise | Callable[[], Noise] | None = None
-    """The noise, or how to measure it when it is first needed. Without it, noises count as independent."""
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        """A copy holds the measured noise, and none of the rows that it is measured from."""
-        return Network, (self.models, self.inputs, self.known_noise and self.noise)
-
-    @cached_property
-    def noise(self) -> Noise:
-        if self.known_noise is None:
-            return Noise.independent(np.array([model.noise_variance or 0.0 for model in self.models]))
-        return self.known_noise() if callable(self.known_noise) else self.known_noise
-
-    @property
-    def noise_covariance(self) -> np.ndarray:
-        """(signals, signals), of the one-step errors; for an input, of what its own past does not predict."""
-        return self.noise.covariance
+class Network(ClosedLoop):
+    """A graph of links between signals. What it answers with its loops closed is in `ClosedLoop`."""
 
     @property
     def findings(self) -> tuple[Finding, ...]:
         distinct = {id(model.findings): model.findings for model in self.models}
         return tuple(dict.fromkeys(finding for findings in distinct.values() for finding in findings))
-
-    @property
-    def names(self) -> tuple[str, ...]:
-        return self.models[0].names
-
-    @property
-    def sample_time(self) -> float | None:
-        return self.models[0].sample_time
-
-    @property
-    def time_unit(self) -> str | None:
-        return self.models[0].time_unit
 
     @property
     def probabilistic(self) -> bool:
@@ -115,15 +81,6 @@ class Network:
         links = self._links()
         head = f"{self.models[0].method or 'A'} network of {len(self.names)} signals; links: {len(links)}"
         return f"{head}\n{format_links(links, self.probabilistic)}"
-
-    def to_control(self) -> Any:
-        """A python-control system from the inputs, then a noise `e_NAME` for each other signal, to those."""
-        from .export import state_space
-
-        responses = {m.target: m.impulse_responses for m in self.models if m.target not in self.inputs}
-        if not responses:
-            raise ValueError("every signal is an input, so the network has no output")
-        return state_space(responses, self.names, self.sample_time)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write to exactly `path`, for `estimators.load`. An earlier file there is replaced."""

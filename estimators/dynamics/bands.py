@@ -1,0 +1,57 @@
+"""Curves with their uncertainty, and the posterior draws that give it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+LARGEST = 1e300
+"""Stands for infinity while quantiles are interpolated."""
+MOST_VALUES = 10**8
+"""In the paths behind one answer: 0.8 GB."""
+
+
+@dataclass(frozen=True, eq=False)
+class Band:
+    mean: Any
+    lower: Any
+    upper: Any
+    """The interval's ends are NaN where the estimator gave nothing to compute them from."""
+    level: float = 0.95
+
+
+def check_request(steps: Any, level: Any = 0.95, width: int = 1) -> None:
+    """`width` values are held for each step."""
+    if not isinstance(steps, Integral) or isinstance(steps, bool) or int(steps) < 1:
+        raise ValueError(f"steps must be a whole number of at least 1, not {steps!r}")
+    if int(steps) * width > MOST_VALUES:
+        raise ValueError(f"{steps:,} steps are too many; this network allows {MOST_VALUES // width:,}")
+    if not (isinstance(level, Real) and 0 < float(level) < 1):
+        raise ValueError(f"level must lie between 0 and 1, such as 0.95, not {level!r}")
+
+
+def joint_draws(models: Sequence[Any], lags: int, most: int = 1000) -> dict[int, np.ndarray]:
+    """For each target with draws, (draws, its sources, lags + 1).
+
+    The models' posteriors are independent, though their draws may come from one seed; so each is shuffled.
+    """
+    drawn = [model for model in models if model.draws is not None and model.draws.size]
+    count, draws = min([most, *(len(model.draws) for model in drawn)]), {}
+    for model in drawn:
+        chosen = np.random.default_rng(model.target).permutation(len(model.draws))[:count]
+        draws[model.target] = np.zeros((count, model.draws.shape[1], lags + 1))
+        draws[model.target][..., : model.lags + 1] = model.draws[chosen]
+    return draws
+
+
+def interval(best: np.ndarray, draws: np.ndarray | None, level: float) -> tuple[np.ndarray, np.ndarray]:
+    """Quantiles over the first axis of `draws`, widened to hold `best`; NaN without draws."""
+    if draws is None:
+        return np.full(np.shape(best), np.nan), np.full(np.shape(best), np.nan)
+    finite = np.nan_to_num(draws, nan=LARGEST).clip(-LARGEST, LARGEST)
+    # Weibull's positions leave a new draw outside with the stated chance, however few the draws.
+    ends = np.quantile(finite, [(1 - level) / 2, (1 + level) / 2], axis=0, method="weibull")
+    ends = np.where(np.abs(ends) > LARGEST / 1e10, np.copysign(np.inf, ends), ends)
+    return np.minimum(ends[0], best), np.maximum(ends[1], best)

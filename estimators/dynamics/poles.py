@@ -1,0 +1,87 @@
+"""Whether a network's loops settle, integrate or run away."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse.csgraph import connected_components
+
+from .recursion import run, wire
+
+SPANS, SPAN = 64, 64
+SLOWEST_LEAK = 25
+"""A pole with a time constant of fewer samples is never taken for an integrator."""
+CLEAR = 3.3
+"""Standard errors by which a pole must differ from 1. A random walk's estimate gets this far once in 70."""
+UNKNOWN_ROWS = 10_000
+UNDAMPED = 1e-5
+
+
+def loops(adjacency: np.ndarray, among: np.ndarray) -> list[np.ndarray]:
+    """The signals `among` these in groups that each feed back on themselves; each pole belongs to one."""
+    signals = np.flatnonzero(among)
+    count, labels = connected_components(adjacency[np.ix_(signals, signals)], connection="strong")
+    groups = [signals[labels == label] for label in range(count)]
+    return [group for group in groups if adjacency[np.ix_(group, group)].any()]
+
+
+def largest_pole(taps: np.ndarray) -> float:
+    """The size of the largest pole of z = taps z, from the growth of a free response.
+
+    Eigenvalues would take minutes at 100 nodes. Comparing the peaks of two long spans ignores oscillation.
+    """
+    count, lags = len(taps), taps.shape[2] - 1
+    wiring, path = wire(taps, np.ones(count, bool)), np.zeros((1, count, lags + SPAN))
+    path[..., :lags] = np.random.default_rng(0).standard_normal((count, lags))
+    peaks, scale = np.empty(SPANS), 0.0
+    for span in range(SPANS):
+        sizes = np.abs(run(wiring, path, lags))
+        if not 0 < (size := sizes[..., SPAN:].max(initial=0.0)) < np.inf:
+            return float(np.nan_to_num(size, nan=np.inf, posinf=np.inf))
+        peaks[span], scale = scale + np.log(sizes.max()), scale + np.log(size)
+        path[..., :lags], path[..., lags:] = path[..., SPAN:] / size, 0.0
+    quarters = peaks.reshape(4, -1).max(axis=1)
+    return float(np.exp((quarters[3] - quarters[1]) / (SPANS * SPAN // 2)))
+
+
+@dataclass(frozen=True, eq=False)
+class Fate:
+    kind: str
+    """One of "steady", "integrator" and "unstable"."""
+    pole: float
+    runaway_draws: np.ndarray
+    """The draws in which a real pole has passed 1."""
+
+
+def fate(taps: np.ndarray, static_draws: np.ndarray, rows: float) -> Fate:
+    """Of one group from `loops`, fitted to `rows` rows. `static_draws` are draws of `taps.sum(axis=2)`.
+
+    No fit puts a pole at exactly 1. An integrator is a slow real pole that the data cannot tell from 1.
+    """
+    radius, slow = largest_pole(taps), _slow_pole(taps)
+    signs, logs = np.linalg.slogdet(np.eye(len(taps)) - static_draws)
+    if slow is not None and radius < max(slow, 1) + 2 / (SPANS * SPAN):
+        determinants = signs * np.exp(logs - logs.max()) if signs.any() else signs
+        if (
+            abs(np.log(slow)) * (rows or UNKNOWN_ROWS) < 1
+            or abs(determinants.mean()) < CLEAR * determinants.std()
+        ):
+            return Fate("integrator", slow, signs <= 0)
+    return Fate("steady" if radius < 1 - UNDAMPED else "unstable", radius, signs <= 0)
+
+
+def _slow_pole(taps: np.ndarray) -> float | None:
+    """The largest real pole near 1, as a change of sign in det(I - H(z))."""
+
+    def positive(rate: float) -> bool:
+        static = taps @ np.exp(-rate * np.arange(taps.shape[2]))
+        return bool(np.linalg.slogdet(np.eye(len(taps)) - static)[0] > 0)
+
+    high = 1 / SLOWEST_LEAK
+    for low in np.array([1 / 4, 1 / 32, 0, -1 / 32, -1 / 8, -1 / 4, -1 / 2, -3 / 4, -1]) / SLOWEST_LEAK:
+        if not positive(low):
+            for _ in range(16):
+                middle = (low + high) / 2
+                low, high = (low, middle) if positive(middle) else (middle, high)
+            return float(np.exp(low))
+        high = low
+    return None

@@ -1,0 +1,127 @@
+"""How one signal answers a move of another, or a shock to it, with the loops closed."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from estimators.numerics.least_squares import ridge_cholesky
+
+from .bands import Band, check_request, interval, joint_draws
+from .equations import Equations
+from .noise import Noise, correlations_of
+from .recursion import Wiring, impulses, wire
+
+
+def moved(
+    taps: np.ndarray, source: int, steps: int, draws: dict[int, np.ndarray] | None = None
+) -> np.ndarray:
+    """(draws, signals, steps): the responses when `source` is set to one impulse, whatever drives it."""
+    chosen = np.arange(len(taps)) == source
+    wiring = wire(taps, downstream(linked(taps), chosen) & ~chosen, draws)
+    return impulses(wiring, np.tile(chosen, (len(wiring.weights), 1)), steps)
+
+
+def linked(taps: np.ndarray) -> np.ndarray:
+    return np.asarray(taps.any(axis=2))
+
+
+def downstream(adjacency: np.ndarray, chosen: np.ndarray) -> np.ndarray:
+    """The `chosen` signals, and all that a path leads to from them. `adjacency` is [target, source]."""
+    while (more := adjacency[:, chosen].any(axis=1) & ~chosen).any():
+        chosen = chosen | more
+    return chosen
+
+
+def move_responses(models: Sequence[Any], source: int, steps: int, level: float, step: bool) -> Band:
+    """(steps, signals), to a unit step or impulse of `source`."""
+    taps = Equations.of(models, hidden=False).taps
+    draws = joint_draws(models, taps.shape[2] - 1)
+    check_request(steps, level, len(taps) * _count(draws))
+    best, drawn = moved(taps, source, steps), moved(taps, source, steps, draws) if draws else None
+    if step:
+        with np.errstate(over="ignore", invalid="ignore"):
+            best, drawn = best.cumsum(axis=2), None if drawn is None else drawn.cumsum(axis=2)
+    return _band(best, drawn, level)
+
+
+def shock_responses(
+    models: Sequence[Any], noise: Noise, source: int, steps: int, level: float, order: Sequence[int] | None
+) -> Band:
+    """(steps, signals), to a shock of one standard deviation. `order` is as for `shocks`."""
+    taps = Equations.of(models, hidden=False).with_inputs(noise.input_taps).taps
+    draws = joint_draws(models, taps.shape[2] - 1)
+    check_request(steps, level, len(taps) * _count(draws))
+    best = impulses(_whole(taps), shocks(noise.covariance, order)[None, :, source], steps)
+    if not draws:
+        return _band(best, None, level)
+    sizes = [shocks(covariance, order)[:, source] for covariance in _covariances(noise, _count(draws))]
+    return _band(best, impulses(_whole(taps, draws), np.array(sizes), steps), level)
+
+
+def shocks(covariance: np.ndarray, order: Sequence[int] | None) -> np.ndarray:
+    """[signal, shock]: what one standard deviation of each shock adds to each equation.
+
+    In an `order`, a shock moves only the later signals at once (Cholesky). With None, each comes with what
+    its correlations imply for all the others (Pesaran and Shin 1998).
+    """
+    correlations, deviations = correlations_of(covariance)
+    if order is not None:
+        correlations[np.ix_(order, order)] = ridge_cholesky(correlations[np.ix_(order, order)])
+    return correlations * deviations[:, None]
+
+
+def variance_shares(
+    models: Sequence[Any], noise: Noise, steps: int, order: Sequence[int] | None
+) -> np.ndarray:
+    """[target, source]. Free of order the shocks overlap, and each row is scaled to add up to 1."""
+    taps = Equations.of(models, hidden=False).with_inputs(noise.input_taps).taps
+    check_request(steps, width=len(taps) ** 2)
+    responses = impulses(_whole(taps), shocks(noise.covariance, order).T, steps)
+    with np.errstate(invalid="ignore"):
+        parts = ((responses / np.abs(responses).max(axis=(0, 2), keepdims=True)) ** 2).sum(axis=2).T
+        return parts / parts.sum(axis=1, keepdims=True)
+
+
+def influence(
+    models: Sequence[Any], noise: Noise, source: int, target: int, frequencies: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """At `frequencies` in cycles a sample: the source's share of the target's spectrum, and the path's gain.
+
+    The share is that of the source's shock when it comes last; -log(1 - share) is Geweke's (1982) measure.
+    """
+    equations = Equations.of(models, hidden=False).with_inputs(noise.input_taps)
+    count = len(equations.taps)
+    sizes = shocks(noise.covariance, [*(signal for signal in range(count) if signal != source), source])
+    shares, gains = np.empty(len(frequencies)), np.empty(len(frequencies), complex)
+    for number, frequency in enumerate(frequencies):
+        delays = np.exp(-2j * np.pi * frequency * np.arange(equations.lags + 1))
+        transfer = np.linalg.inv(np.eye(count) - equations.taps @ delays)
+        parts = np.abs(transfer[target] @ sizes)
+        shares[number] = (parts[source] / np.hypot.reduce(parts)) ** 2 if parts.any() else np.nan
+        gains[number] = transfer[target, source] / transfer[source, source]
+    return shares, gains
+
+
+def _whole(taps: np.ndarray, draws: dict[int, np.ndarray] | None = None) -> Wiring:
+    return wire(taps, np.ones(len(taps), bool), draws)
+
+
+def _count(draws: dict[int, np.ndarray]) -> int:
+    return max(map(len, draws.values()), default=1)
+
+
+def _band(best: np.ndarray, drawn: np.ndarray | None, level: float) -> Band:
+    lower, upper = interval(best[0], drawn, level)
+    return Band(best[0].T, lower.T, upper.T, level)
+
+
+def _covariances(noise: Noise, count: int) -> list[np.ndarray]:
+    """Wishart draws about the measured covariance, by Bartlett's decomposition."""
+    size, rng = len(noise.covariance), np.random.default_rng(0)
+    if (rows := np.median(noise.rows.diagonal())) <= size:
+        return [noise.covariance] * count
+    factors = np.tril(rng.standard_normal((count, size, size)), -1)
+    factors[:, range(size), range(size)] = np.sqrt(rng.chisquare(rows - np.arange(size), (count, size)))
+    factors = shocks(noise.covariance, range(size)) @ factors / np.sqrt(rows)
+    return list(factors @ factors.mT)

@@ -1,0 +1,106 @@
+"""Which declared inputs may act within a sample, and which a controller sets from that same sample.
+
+Both show as a correlation at lag 0. Where the news in the two signals is not Gaussian, as with steps of an
+input or of a set point, only the right direction leaves two independent parts (Hyvärinen and Smith 2013).
+Otherwise a controller shows in that the input follows the output's past, and pushes against the plant: the
+correlation does not have the sign of the plant's later response.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import cho_solve
+from scipy.special import chdtrc
+
+from .data.gram import lagged_gram
+from .data.records import Record, Signal
+from .dynamics.noise import FittedRows, correlations_of, interpolated, largest
+from .numerics.least_squares import EXACT, ridge_cholesky
+from .numerics.polynomials import all_pole
+
+MOST_LAGS, MOST_TAPS, ROWS_PER_TAP = 20, 600, 8
+FEEDBACK_LEVEL, FEEDBACK_SHARE = 0.001, 0.01
+"""An input follows an output whose past explains this share of what is left of it, at this level."""
+CLEAR = 2.0
+"""Standard errors."""
+CHANCE_RATIO, SMALL_RATIO = 0.7, 0.01
+
+
+@dataclass(frozen=True)
+class Weighed:
+    """As `direct=`: let the evidence decide on lag 0 for these inputs, and not for the others."""
+
+    inputs: Iterable[Signal]
+
+
+def controlled_inputs(
+    records: Sequence[Record], inputs: Sequence[int], outputs: Sequence[int]
+) -> dict[int, int]:
+    """The `inputs` that seem to be set from the same sample of an output, each with that output."""
+    data = FittedRows.of(records, MOST_LAGS)
+    count, read, places = data.values.shape[1], data.rows >= 0, np.arange(len(data.rows))
+    values = interpolated(data.values / largest(data.values))[0]
+    values -= values.mean(axis=0)
+    values /= np.where(values.any(axis=0), values.std(axis=0), 1.0)
+    age = places - np.maximum.accumulate(np.where(read, 0, places)) - 1
+    affordable = min(read.sum() // ROWS_PER_TAP, MOST_TAPS) // count
+    lags = max(1, int(min(affordable, MOST_LAGS, np.median(age[read]))))
+    rows = np.flatnonzero(age >= lags)
+    if len(rows) - count * lags < 2 * ROWS_PER_TAP:
+        return {}
+    fit, controlled = _Autoregression(values, rows, lags), {}
+    measured = ~np.isnan(data.values[rows])
+    for u in inputs:
+        for y in sorted(outputs, key=lambda y: -abs(fit.correlations[u, y])):
+            if abs(fit.correlations[u, y]) * fit.free**0.5 < CLEAR:
+                break
+            direction = _direction(*fit.news[measured[:, u] & measured[:, y]][:, [u, y]].T)
+            suspect = fit.follows(u, y, FEEDBACK_LEVEL / len(outputs)) and not fit.agrees(u, y)
+            if direction < -1 or (direction < 1 and suspect):
+                controlled[u] = y
+                break
+    return controlled
+
+
+class _Autoregression:
+    """Of every signal on the past of all, by least squares. `taps` are [source, lag - 1, target]."""
+
+    def __init__(self, values: np.ndarray, rows: np.ndarray, lags: int) -> None:
+        count, gram = values.shape[1], lagged_gram(values, rows, lags)
+        factor = ridge_cholesky(gram[:, 1:, :, 1:].reshape(count * lags, -1))
+        inverse = cho_solve((factor, True), np.eye(count * lags))
+        self.taps = (inverse @ gram[:, 1:, :, 0].reshape(-1, count)).reshape(count, lags, count)
+        self.inverse, self.free = inverse.reshape(count, lags, count, lags), len(rows) - count * lags
+        self.news = values[rows] - sum(values[rows - 1 - k] @ self.taps[:, k] for k in range(lags))
+        covariance = self.news.T @ self.news / self.free + EXACT * np.eye(count)
+        self.correlations, self.deviations = correlations_of(covariance)
+
+    def follows(self, u: int, y: int, level: float) -> bool:
+        """Wald's tests of the past of y in the equation of u: of its last value, and of all."""
+        taps, block = self.taps[y, :, u] / self.deviations[u], self.inverse[y, :, y]
+        tests = [(1, taps[0] ** 2 / block[0, 0]), (len(taps), taps @ np.linalg.solve(block, taps))]
+        return any(chdtrc(size, wald) < level and wald > FEEDBACK_SHARE * self.free for size, wald in tests)
+
+    def agrees(self, u: int, y: int) -> bool:
+        """Whether the step response of y's equation to u, summed over the lags, has the sign of lag 0."""
+        weights = all_pole(np.r_[1.0, -self.taps[y, :, y]], np.arange(1.0, self.taps.shape[1] + 1))[::-1]
+        error = self.deviations[y] * abs(weights @ self.inverse[u, :, u] @ weights) ** 0.5
+        return bool(np.sign(self.correlations[u, y]) * (weights @ self.taps[u, :, y]) > CLEAR * error)
+
+
+def _direction(cause: np.ndarray, effect: np.ndarray) -> float:
+    """The log likelihood ratio of this direction to the other, in units of what Gaussian news seldom gives."""
+    if len(cause) < 2 * ROWS_PER_TAP:
+        return 0.0
+
+    def cost(first: np.ndarray, second: np.ndarray) -> float:
+        return _entropy(first) + _entropy(second - first * (first @ second) / (first @ first + EXACT**2))
+
+    return (cost(effect, cause) - cost(cause, effect)) / (CHANCE_RATIO / len(cause) ** 0.5 + SMALL_RATIO)
+
+
+def _entropy(values: np.ndarray) -> float:
+    """Up to a constant, from the spacings of the sorted values (Vasicek 1976)."""
+    ordered = np.pad(np.sort(values), reach := int(len(values) ** 0.5), mode="edge")
+    return float(np.log(ordered[2 * reach :] - ordered[: -2 * reach] + EXACT).mean())
