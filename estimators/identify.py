@@ -16,9 +16,10 @@ from joblib import effective_n_jobs
 from .base import Estimator, Run
 from .contract import bind
 from .data.problem import Problem, signal_mask
-from .data.records import Data, Place, Signal, read_records
+from .data.records import Data, Place, Record, Signal, read_records
 from .data.signals import Signals
 from .dynamics.noise import FittedRows, measure_noise
+from .lag_zero import Weighed, controlled_inputs
 from .models.model import Model
 from .models.network import Network
 from .numerics.threads import one_blas_thread
@@ -34,7 +35,7 @@ def identify_network(
     inputs: Iterable[Signal] | None = None,
     required: Links = None,
     forbidden: Links = None,
-    direct: Links = None,
+    direct: Links | Weighed = None,
     progress: bool = False,
 ) -> Network:
     """Model each signal from the past of all.
@@ -44,7 +45,8 @@ def identify_network(
     threads, by default one a core; they share one Gram matrix. `progress` shows a bar.
 
     `inputs` are signals, by name or column number, that are not modelled. `required` (always linked),
-    `forbidden` (never linked) and `direct` (may also act at lag 0) are (source, target) pairs.
+    `forbidden` (never linked) and `direct` (may also act at lag 0) are (source, target) pairs. Without
+    `direct`, SSBMA lets the evidence decide on lag 0 for the inputs; `direct=[]` rules it out.
     """
     if estimator is None:
         from .ssbma import SSBMA
@@ -56,6 +58,10 @@ def identify_network(
         records = read_records(data)
         signals = Signals.of(records)
         unmodelled = signal_mask(signals, inputs)
+        controlled: dict[str, str] = {}
+        if direct is None or isinstance(direct, Weighed):
+            weighed = unmodelled if direct is None else signal_mask(signals, direct.inputs)
+            direct, controlled = _offer_lag_zero(estimator, records, signals, weighed, unmodelled)
         links = {"required": required, "forbidden": forbidden, "direct": direct}
         rules = {kind: _by_target(signals, pairs) for kind, pairs in links.items()}
         _check_rules(signals, unmodelled, rules)
@@ -70,10 +76,31 @@ def identify_network(
         models = {problem.target: model for problem, model in zip(open_problems, solved, strict=True)}
         lags = max((model.lags for model in solved), default=0) or signals.choose_lags(None, 1)
     every = [models.get(p.target) or p.empty_model(lags, method=type(estimator).__name__) for p in problems]
+    if controlled:
+        every = [dataclasses.replace(m, details=m.details | {"controlled_inputs": controlled}) for m in every]
     modelled = [model for model in every if not unmodelled[model.target]]
     # Measuring the noise would double the time of the fastest estimators, so it waits until it is needed.
     noise = partial(measure_noise, modelled, FittedRows.of(records, lags)) if modelled else None
     return Network(every, tuple(np.flatnonzero(unmodelled).tolist()), noise)
+
+
+def _offer_lag_zero(
+    estimator: Any, records: list[Record], signals: Signals, weighed: np.ndarray, unmodelled: np.ndarray
+) -> tuple[Links, dict[str, str]]:
+    """The links that may act at lag 0; and by name, the inputs that may not, with what they follow.
+
+    Only SSBMA weighs lag 0 against a later onset. The other estimators would simply use it.
+    """
+    inputs, outputs = (np.flatnonzero(mask & ~signals.constant).tolist() for mask in (weighed, ~unmodelled))
+    if not (inputs and outputs):
+        return None, {}
+    from .ssbma import SSBMA
+
+    if not isinstance(estimator, SSBMA):
+        return None, {}
+    controlled = controlled_inputs(records, inputs, outputs)
+    pairs = [(Place(u), Place(y)) for u in inputs if u not in controlled for y in outputs]
+    return pairs, {signals.names[u]: signals.names[y] for u, y in controlled.items()}
 
 
 def _by_target(signals: Signals, pairs: Links) -> list[list[int]]:

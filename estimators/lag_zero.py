@@ -1,9 +1,9 @@
 """Which declared inputs may act within a sample, and which a controller sets from that same sample.
 
-Both show as a correlation at lag 0. Where the news in the two signals is not Gaussian, as with steps of an
-input or of a set point, only the right direction leaves two independent parts (Hyvärinen and Smith 2013).
-Otherwise a controller shows in that the input follows the output's past, and pushes against the plant: the
-correlation does not have the sign of the plant's later response.
+Both show as a correlation at lag 0. A controller pushes against the plant, so that correlation lacks the sign
+of the plant's later response; and it leaves one of two traces. The input follows the output's past. Or, as
+when a set point steps, only the direction from output to input splits their news into independent parts
+(Hyvärinen and Smith 2013).
 """
 
 from collections.abc import Iterable, Sequence
@@ -24,7 +24,7 @@ FEEDBACK_LEVEL, FEEDBACK_SHARE = 0.001, 0.01
 """An input follows an output whose past explains this share of what is left of it, at this level."""
 CLEAR = 2.0
 """Standard errors."""
-CHANCE_RATIO, SMALL_RATIO = 0.7, 0.01
+CHANCE_RATIO, SMALL_RATIO = 1.1, 0.01
 
 
 @dataclass(frozen=True)
@@ -56,8 +56,8 @@ def controlled_inputs(
             if abs(fit.correlations[u, y]) * fit.free**0.5 < CLEAR:
                 break
             direction = _direction(*fit.news[measured[:, u] & measured[:, y]][:, [u, y]].T)
-            suspect = fit.follows(u, y, FEEDBACK_LEVEL / len(outputs)) and not fit.agrees(u, y)
-            if direction < -1 or (direction < 1 and suspect):
+            follows = direction < 1 and fit.follows(u, y, FEEDBACK_LEVEL / len(outputs))
+            if (direction < -1 or follows) and not fit.agrees(u, y):
                 controlled[u] = y
                 break
     return controlled
@@ -90,7 +90,7 @@ class _Autoregression:
 
 
 def _direction(cause: np.ndarray, effect: np.ndarray) -> float:
-    """The log likelihood ratio of this direction to the other, in units of what Gaussian news seldom gives."""
+    """The log likelihood ratio of this direction to the other, over what Gaussian news seldom gives."""
     if len(cause) < 2 * ROWS_PER_TAP:
         return 0.0
 

@@ -43,7 +43,8 @@ def _add_fitting(group: argparse._ArgumentGroup) -> None:
         nargs="*",
         action="extend",
         metavar="NAME",
-        help="signals that may act within a sample, at lag 0; with no names, all of --inputs",
+        help="signals, or SOURCE:TARGET pairs, that may act at lag 0; 'none'; or alone, all of --inputs. "
+        "By default ssbma decides for --inputs",
     )
     for flag, meaning in (("--require", "keep"), ("--forbid", "leave out")):
         add(

@@ -80,7 +80,23 @@ class Network(ClosedLoop):
     def summary(self) -> str:
         links = self._links()
         head = f"{self.models[0].method or 'A'} network of {len(self.names)} signals; links: {len(links)}"
-        return f"{head}\n{format_links(links, self.probabilistic)}"
+        return "\n".join([head, format_links(links, self.probabilistic), *self.lag_zero()])
+
+    def lag_zero(self) -> list[str]:
+        """In words: the links that act within a sample, and the inputs that were not allowed to."""
+        links = [
+            f"{self.names[source]} -> {self.names[model.target]}"
+            for model in self.models
+            for source in np.flatnonzero(model.impulse_responses[:, 0])
+            if model.bands is None or np.sign(model.bands[:, source, 0]).prod() > 0
+        ]
+        controlled = self.models[0].details.get("controlled_inputs", {})
+        said = [f"Acting at once, at lag 0: {', '.join(links)}."] if links else []
+        return (said or ["No input acts at lag 0."] * bool(self.inputs)) + [
+            f"{name} was not allowed lag 0: a controller seems to set it from the same sample of {output}. "
+            "If it does act at once, declare it direct."
+            for name, output in controlled.items()
+        ]
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write to exactly `path`, for `estimators.load`. An earlier file there is replaced."""

@@ -101,6 +101,9 @@ def test_links_can_be_direct_required_and_forbidden(log):
     assert identify("--inputs", "heater,pump", "--direct", "--require", "heater", "level") == 0
     taps = load("out/model.npz")["level"].impulse_responses
     assert taps[1, 0] == pytest.approx(1, abs=0.05) and taps[0].any()
+    for words, at_once in [("pump:level", [1]), ("none", [])]:
+        assert identify("--inputs", "heater,pump", "--direct", words) == 0
+        assert load("out/model.npz")["level"].impulse_responses[:, 0].nonzero()[0].tolist() == at_once
     assert identify("--target", "level", "--forbid", "pump", "level") == 0
     assert "pump" not in set(pd.read_csv("out/edges.csv").source)
 
