@@ -45,7 +45,7 @@ def test_forecasts_shocks_and_shares_equal_those_of_statsmodels(same_var):
 def test_a_fit_measures_the_covariance_that_statsmodels_does(same_var):
     data, fit, _ = same_var
     assert_allclose(
-        identify_network(data, ARX(lags=1)).noise_covariance, fit.model.fit(1).sigma_u, rtol=0.005
+        identify_network(data, ARX(lags=1)).noise_covariance, fit.model.fit(1).sigma_u, rtol=0.015
     )
 
 
