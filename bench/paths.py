@@ -3,7 +3,9 @@
 import sys
 from pathlib import Path
 
-CONF = Path(__file__).resolve().parent.parent / "conf"
+ROOT = Path(__file__).absolute().parent.parent
+OURS = ("bench", "conf", "estimators", "generators", "reports")
+CONF = (ROOT / "conf").resolve()
 GROUPS = ("experiment", "generator", "estimators", "faults")
 
 

@@ -42,7 +42,7 @@ def identify_network(
 
     `data` is a DataFrame or a (time, signals) array, or a list of them for several records; NaN marks a gap.
     `estimator` is any object with `fit(data, target)`, and `SSBMA()` by default. `jobs` is the number of
-    threads, by default one a core; they share one Gram matrix. `progress` shows a bar.
+    threads: by default one a core, which share one Gram matrix, or one for a plugin. `progress` shows a bar.
 
     `inputs` are signals, by name or column number, that are not modelled. `required` (always linked),
     `forbidden` (never linked) and `direct` (may also act at lag 0) are (source, target) pairs. Without

@@ -8,6 +8,7 @@ __getattr__, __dir__, __all__ = lazy_loader.attach(
         "contract": ["check_generator"],
         "draw": ["Draw"],
         "recorded": ["Recorded"],
+        "suite": ["Suite"],
         "synthetic.armax": ["RandomARMAX"],
         "synthetic.common_driver": ["CommonDriverNetwork"],
         "synthetic.control_system": ["ControlSystem"],

@@ -57,9 +57,12 @@ class Recorded:
         from generators.files.read import read_signals
 
         frames = read_signals(self.path, **self.read).records
-        names = tuple(frames[0].columns)
+        return self.split([frame.to_numpy() for frame in frames], tuple(frames[0].columns))
+
+    def split(self, records: list[np.ndarray], names: tuple[str, ...]) -> Draw:
+        """The draw of records that have been read."""
         target = None if self.target is None else _place(self.target, names, "target")
-        fit, test = _split([frame.to_numpy() for frame in frames], self.test_fraction)
+        fit, test = _split(records, self.test_fraction)
         if self.n_samples is not None:
             if self.n_samples > (rows := sum(map(len, fit))):
                 raise ValueError(f"n_samples is {self.n_samples}, but only {rows} rows come before the test.")

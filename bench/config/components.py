@@ -4,16 +4,15 @@ import inspect
 import types
 import typing
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
+from os import PathLike
 from typing import Any
 
 import cloudpickle
 from hydra.utils import get_object, instantiate
 
-from bench.storage.fingerprint import Code, code_of
-from bench.storage.sources import OURS, Snapshot, file_digest
+from bench.paths import OURS
+from bench.storage.fingerprint import Basis, Fingerprints
 
 _SCALARS: dict[Any, tuple[str, tuple[type, ...]]] = {
     int: ("a whole number", (int,)),
@@ -28,23 +27,18 @@ _SCALARS: dict[Any, tuple[str, tuple[type, ...]]] = {
 class Component:
     pickled: bytes
     """Each task unpickles its own copy, so no state passes from one task to the next."""
-    code: Code
-    files: list[str]
-    """The existing files that its settings name."""
+    is_ours: bool
+    basis: Basis
     fingerprint: str | None
     """What its own `fingerprint()` says of the data that it reads, if it has one."""
     identity: list[Any]
-    """All that its results depend on."""
-
-    @property
-    def is_ours(self) -> bool:
-        return all(module.partition(".")[0] in OURS for module in self.code.sources)
+    """All that its results depend on, beside our code."""
 
 
 def build(config: dict[str, Any], where: str, methods: tuple[str, ...]) -> Any:
     """The object that `config` describes. It must have one of `methods`."""
     for part in _with_target(config):
-        _check_arguments(_resolve(part["_target_"], where), part, where)
+        _check_arguments(resolve(part["_target_"], where), part, where)
     try:
         built = instantiate(config, _convert_="all")
     except Exception as error:
@@ -56,37 +50,33 @@ def build(config: dict[str, Any], where: str, methods: tuple[str, ...]) -> Any:
     return built
 
 
-def prepare(config: dict[str, Any], where: str, methods: tuple[str, ...], snapshot: Snapshot) -> Component:
+def prepare(
+    config: dict[str, Any], where: str, methods: tuple[str, ...], fingerprints: Fingerprints
+) -> Component:
     built = build(config, where, methods)
-    home = type(built).__module__
-    code = code_of(
-        [home, *(part["_target_"] for part in _with_target(config))], snapshot, home.partition(".")[0]
-    )
-    if code.missing:
-        missing = ", ".join(sorted(code.missing))
-        raise ValueError(f"{where} needs {missing}, from the peers extra: pip install 'sparse-netid[peers]'")
     try:
         pickled = cloudpickle.dumps(built)
     except Exception as error:
         raise ValueError(f"{where} cannot be sent to a worker: {error}") from error
-    named = (value for value in _values(config) if isinstance(value, str))
-    files = [str(path) for name in named for path in _existing_file(name)]
+    is_ours = all(part["_target_"].partition(".")[0] in OURS for part in _with_target(config))
+    # Its attributes count too, for a file that is named by a default.
+    settings = [*config.items(), *getattr(built, "__dict__", {}).items()]
+    tracked = [value for key, value in settings if key not in getattr(built, "untracked", ())]
+    texts = (str(value) for value in _values(tracked) if isinstance(value, str | PathLike))
+    basis = fingerprints.basis(built, texts, not is_ours)
     fingerprint = built.fingerprint() if callable(getattr(built, "fingerprint", None)) else None
-    # Only files that were read count: one that is only written to, such as a log, has no bearing.
-    contents = [file_digest(path) for path in snapshot.opened(files)]
-    identity = [config, code.sources, code.libraries, fingerprint, contents]
-    return Component(pickled, code, files, fingerprint, identity)
-
-
-def _existing_file(name: str) -> Iterator[Path]:
-    with suppress(OSError, RuntimeError):  # text that cannot be a path
-        if (path := Path(name).expanduser().absolute()).is_file():
-            yield path
+    return Component(
+        pickled,
+        is_ours,
+        basis,
+        fingerprint,
+        [config, basis.files, basis.users_code, basis.libraries, fingerprint],
+    )
 
 
 def _values(config: Any) -> Iterator[Any]:
     yield config
-    if isinstance(config, dict | list):
+    if isinstance(config, dict | list | tuple):
         for child in config.values() if isinstance(config, dict) else config:
             yield from _values(child)
 
@@ -95,7 +85,7 @@ def _with_target(config: dict[str, Any]) -> list[dict[str, Any]]:
     return [value for value in _values(config) if isinstance(value, dict) and "_target_" in value]
 
 
-def _resolve(target: str, where: str) -> Any:
+def resolve(target: str, where: str) -> Any:
     try:
         return get_object(target)
     except Exception as error:

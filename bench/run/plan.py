@@ -7,6 +7,7 @@ import sys
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import cache
 from importlib import metadata
 from typing import Any
 
@@ -14,9 +15,9 @@ import numpy as np
 
 from bench.config.components import Component, build, prepare
 from bench.storage.collect import Outline, Series
-from bench.storage.fingerprint import Code, code_of
-from bench.storage.sources import Snapshot, digest, file_digest
-from bench.storage.store import Stored
+from bench.storage.files import digest
+from bench.storage.fingerprint import PROJECT, Basis, Fingerprints
+from bench.storage.store import Store, Stored
 
 from .messages import Batch, Task
 
@@ -40,7 +41,8 @@ class Group:
 class Plan:
     outline: Outline
     groups: list[Group]
-    code: list[Code]
+    bases: dict[str, tuple[Basis, Basis]]
+    """For each task's key, what its generator and its estimator rest on."""
 
 
 def sized_generators(config: dict[str, Any]) -> list[dict[str, Any]]:
@@ -64,29 +66,36 @@ def with_faults(generator: dict[str, Any], config: dict[str, Any]) -> dict[str, 
     return faulty if faults else generator
 
 
-def plan_job(config: dict[str, Any], swept: dict[str, Any], snapshot: Snapshot) -> Plan:
+def plan_job(
+    config: dict[str, Any], swept: dict[str, Any], fingerprints: Fingerprints, our_code: str, study: str
+) -> Plan:
     """Build and fingerprint all that the job names, which is also where a wrong value shows."""
-    # SSBMA is only the default of `identify_network`, which a task never falls back on.
-    scoring = code_of(["bench.run.task"], snapshot, without="estimators.ssbma")
-    common = [sys.version_info[:2], config["seed"], config["horizons"], scoring.sources, scoring.libraries]
+    common = [sys.version_info[:2], config["seed"], config["horizons"], our_code]
     estimators = {
-        name: prepare(settings, f"estimators.{name}", ESTIMATOR_METHODS, snapshot)
+        name: prepare(settings, f"estimators.{name}", ESTIMATOR_METHODS, fingerprints)
         for name, settings in config["estimators"].items()
     }
-    groups, series = [], []
+    groups, series, bases = [], [], {}
     for settings in sized_generators(config):
-        generator, size = _generator(settings, config, snapshot), settings.get("n_samples")
-        data = [common, generator.identity, *map(file_digest, generator.files)]
-        tasks = [_task(name, each, data, generator.is_ours) for name, each in estimators.items()]
+        generator, size = _generator(settings, config, fingerprints), settings.get("n_samples")
+        tasks = []
+        for name, estimator in estimators.items():
+            key = _key(common, generator.identity, estimator.identity)
+            # Any edit in the user's folders gives their generator a new key. Its data may well be the same.
+            by_data = estimator.is_ours and not generator.is_ours
+            data_key = _key(common, settings, config.get("faults"), estimator.identity) if by_data else None
+            tasks.append(
+                Task(key, name, estimator.pickled, estimator.is_ours and generator.is_ours, data_key)
+            )
+            bases[key] = generator.basis, estimator.basis
         values = (
             f"{key}={value}" for key, value in ({"n_samples": size} | swept).items() if value is not None
         )
         groups.append(Group(config, ", ".join([config["name"], *values]), generator, tasks))
         series += [Series(task.name, size if isinstance(size, int) else None, task.key) for task in tasks]
-    code = [scoring, groups[0].generator.code, *(each.code for each in estimators.values())]
-    libraries = sorted(item for part in code for item in part.libraries.items())
-    versions = {"python": platform.python_version(), "sparse-netid": _our_version(), **dict(libraries)}
-    return Plan(Outline(config, swept, versions, series), groups, code)
+    libraries = max((basis.libraries for pair in bases.values() for basis in pair), key=len)
+    versions = {"python": platform.python_version(), PROJECT: _our_version(), **libraries}
+    return Plan(Outline(config, swept, versions, series, study), groups, bases)
 
 
 def mark_missing(plans: list[Plan], stored: dict[str, Stored]) -> int:
@@ -107,7 +116,7 @@ def mark_missing(plans: list[Plan], stored: dict[str, Stored]) -> int:
 def batches(plans: list[Plan]) -> Iterator[Batch]:
     """One batch for each run and size. Runs go in order, so that a partial study covers every size."""
     for plan in plans:
-        config = plan.outline.config
+        config, earlier = plan.outline.config, _by_data(plan, plan.outline.store)
         for run in range(config["runs"]):
             for group in plan.groups:
                 wanted = {
@@ -117,29 +126,46 @@ def batches(plans: list[Plan]) -> Iterator[Batch]:
                     yield Batch(
                         label=group.label,
                         generator=group.generator.pickled,
-                        reads_files=bool(group.generator.files or group.generator.fingerprint),
+                        reads_files=bool(
+                            any(group.generator.basis.named.values()) or group.generator.fingerprint
+                        ),
                         seed=config["seed"],
                         run=run,
                         horizons=config["horizons"],
                         time_limit=config["time_limit"],
                         tasks=list(wanted.values()),
+                        earlier={key: earlier.pop((key, run), {}) for key in wanted},
                     )
 
 
-def _generator(settings: dict[str, Any], config: dict[str, Any], snapshot: Snapshot) -> Component:
-    generator = prepare(settings, "generator", GENERATOR_METHODS, snapshot)
+def _by_data(plan: Plan, store: Store) -> dict[tuple[str, int], dict[str, Any]]:
+    """For each missing task and run, what was stored by the digest of its data."""
+    found: dict[tuple[str, int], dict[str, Any]] = defaultdict(dict)
+    for group in plan.groups:
+        for task in group.tasks:
+            if task.data_key and task.key in group.missing and group.missing[task.key].any():
+                for entry in store.entries(task.data_key, {}):
+                    found[task.key, entry["run"]][entry.pop("data")] = entry
+    return found
+
+
+def _generator(settings: dict[str, Any], config: dict[str, Any], fingerprints: Fingerprints) -> Component:
+    generator = prepare(settings, "generator", GENERATOR_METHODS, fingerprints)
     if generator.fingerprint is not None:  # it reads data, and a file that cannot be used is a wrong value
         pickle.loads(generator.pickled).draw(np.random.default_rng(0))
     if (spoilt := with_faults(settings, config)) is not settings:
-        faulty = prepare(spoilt, "faults", GENERATOR_METHODS, snapshot)
-        return replace(faulty, identity=[generator.identity, faulty.identity])
+        faulty = prepare(spoilt, "faults", GENERATOR_METHODS, fingerprints)
+        faulty.basis.named |= generator.basis.named
+        return replace(
+            faulty, fingerprint=generator.fingerprint, identity=[generator.identity, faulty.identity]
+        )
     return generator
 
 
-def _task(name: str, estimator: Component, data: list[Any], our_generator: bool) -> Task:
-    key = digest(json.dumps([data, estimator.identity], sort_keys=True, default=repr).encode())[:32]
-    return Task(key, name, estimator.pickled, estimator.files, estimator.is_ours and our_generator)
+def _key(*parts: Any) -> str:
+    return digest(json.dumps(parts, sort_keys=True, default=repr).encode())[:32]
 
 
+@cache
 def _our_version() -> str:
-    return next((found.version for found in metadata.distributions(name="sparse-netid")), "not installed")
+    return next((found.version for found in metadata.distributions(name=PROJECT)), "not installed")

@@ -1,31 +1,24 @@
-"""Supervised worker processes.
+"""Worker processes, from loky.
 
-joblib's own process pool loses all its tasks when one worker dies, and cannot stop a single task. So each
-joblib thread, or Dask worker, drives a process from this pool instead, and watches it task by task.
+A pool of loky's loses all its tasks when one process dies, and cannot stop a single task. So each process
+is a pool of its own, which one thread, here or in a Dask worker, drives task by task.
 """
 
-import dataclasses
-import json
 import math
-import os
+import multiprocessing
 import signal
-import subprocess
-import sys
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import BrokenExecutor, wait
 from contextlib import suppress
-from multiprocessing import Pipe
 from typing import Any
 
-from bench.storage.sources import Source
+from loky import ProcessPoolExecutor
 
-from .messages import Batch, Outcome
+from . import worker
+from .messages import Batch, Outcome, Setup
 
-_START = """import json, sys
-sys.path[:], pipes = json.loads(sys.argv[1])
-from bench.run.worker import serve
-serve(*pipes)"""
 _THREADS = (
     "OMP_NUM_THREADS",
     "OPENBLAS_NUM_THREADS",
@@ -34,9 +27,15 @@ _THREADS = (
     "NUMBA_NUM_THREADS",
 )
 # One thread a task, and one order of sets: the same bits on any number of workers.
-_ENVIRONMENT = dict.fromkeys(_THREADS, "1") | {"PYTHONHASHSEED": "0"}
+_ENVIRONMENT = dict.fromkeys(_THREADS, "1") | {
+    "PYTHONHASHSEED": "0",
+    "PYTHONUNBUFFERED": "1",
+    "PYTHONSAFEPATH": "1",
+}
 START_SECONDS = 120
 POLL_SECONDS = 0.5
+IDLE_SECONDS = 600
+"""On another machine, a worker whose study has vanished ends after this."""
 
 
 class WorkerLost(Exception):
@@ -44,51 +43,53 @@ class WorkerLost(Exception):
 
 
 class Worker:
-    def __init__(self) -> None:
-        self._connection, theirs = Pipe()
-        lifeline, self._lifeline = Pipe(duplex=False)
-        pipes = [theirs.fileno(), lifeline.fileno()]
-        with theirs, lifeline:
-            self._process = subprocess.Popen(
-                [sys.executable, "-u", "-P", "-c", _START, json.dumps([list(map(str, sys.path)), pipes])],
-                stdin=subprocess.DEVNULL,
-                pass_fds=pipes,
-                env=os.environ | _ENVIRONMENT,
-                start_new_session=True,  # Ctrl-C is the parent's to handle
-            )
+    def __init__(self, setup: Setup) -> None:
+        multiprocessing.current_process().daemon = (
+            False  # a Dask worker is one, and a daemon may start no process
+        )
+        self._lifeline = multiprocessing.Pipe(duplex=False)
+        self._executor = ProcessPoolExecutor(
+            1,
+            timeout=IDLE_SECONDS if setup.machine else None,
+            initializer=worker.start,
+            initargs=(self._lifeline[0], setup),
+            env=_ENVIRONMENT,
+        )
 
-    def send(self, message: Any) -> None:
-        with suppress(ConnectionError):  # `receive` says how it ended
-            self._connection.send(message)
-
-    def receive(self, limit: float | None) -> Any:
+    def call(self, limit: float | None, function: Callable[..., Any], *arguments: Any) -> Any:
         deadline = time.monotonic() + (limit or math.inf)
-        with suppress(EOFError, OSError):
-            while not self._connection.poll(max(0, min(POLL_SECONDS, deadline - time.monotonic()))):
-                if time.monotonic() >= deadline:
-                    raise WorkerLost(f"timed out: still running after the time limit of {limit:g} s")
-                if self._process.poll() is not None:  # a child of the plugin's holds the pipe open
-                    raise EOFError
-            return self._connection.recv()
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])  # for a process that starts now
+        try:
+            future = self._executor.submit(function, *arguments)
+        except RuntimeError:  # it was stopped, or died while idle
+            raise WorkerLost("the worker crashed or was killed") from None
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+        processes = list((self._executor._processes or {}).values())
+        while not wait([future], max(0, min(POLL_SECONDS, deadline - time.monotonic()))).done:
+            if time.monotonic() >= deadline:
+                raise WorkerLost(f"timed out: still running after the time limit of {limit:g} s")
+            if any(process.exitcode for process in processes):  # unseen by loky while a forked child lives
+                break
+        if future.done() and not isinstance(future.exception(), BrokenExecutor):
+            return future.result()
         self.stop()
-        code = self._process.returncode
+        code = next((process.exitcode for process in processes), None) or 0
         how = f"signal {-code} ({signal.strsignal(-code)})" if code < 0 else f"exit code {code}"
         raise WorkerLost(f"the worker crashed or was killed: {how}")
 
     def stop(self) -> None:
-        if not self._lifeline.closed:
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(self._process.pid, signal.SIGKILL)
-            self._process.wait()
+        for end in reversed(self._lifeline):
             with suppress(OSError):  # another thread got there first
-                self._lifeline.close()
+                end.close()
+        self._executor.shutdown(kill_workers=True)
 
 
 class Pool:
     """Starts a worker whenever a thread finds none idle."""
 
-    def __init__(self, modules: dict[str, Source]) -> None:
-        self._modules = modules
+    def __init__(self, setup: Setup) -> None:
+        self._setup = setup
         self._idle: list[Worker] = []
         self._all: set[Worker] = set()
         self._lock = threading.Lock()
@@ -97,30 +98,29 @@ class Pool:
     def run(self, batch: Batch) -> Iterator[Outcome]:
         """Each task's outcome as it comes. A lost worker costs the task that it was on."""
         tasks, may_retry = list(batch.tasks), True
-        while tasks and (worker := self._take()):
+        while tasks and (process := self._take()):
             started = False
             try:
-                worker.send(dataclasses.replace(batch, tasks=tasks))
-                worker.receive(batch.time_limit and batch.time_limit + START_SECONDS)
+                process.call(batch.time_limit and batch.time_limit + START_SECONDS, worker.begin, batch)
                 started = True
                 while tasks:
-                    yield worker.receive(batch.time_limit)
+                    yield process.call(batch.time_limit, worker.run, tasks[0])
                     del tasks[0]
-                self._idle.append(worker)
+                self._idle.append(process)
             except WorkerLost as loss:
                 with self._lock:
-                    worker.stop()
-                    self._all.discard(worker)
+                    process.stop()
+                    self._all.discard(process)
                 # One that died while idle is no fault of the task's; nor is one that we stopped.
                 if (started or not may_retry) and not self._closed:
-                    yield Outcome.of(batch, tasks.pop(0), {"error": str(loss)}, [])
+                    yield Outcome.of(batch, tasks.pop(0), {"error": str(loss)})
                 may_retry = started
 
     def close(self) -> None:
         with self._lock:
             self._closed = True
-            for worker in self._all:
-                worker.stop()
+            for process in self._all:
+                process.stop()
 
     def _take(self) -> Worker | None:
         with self._lock:
@@ -128,6 +128,5 @@ class Pool:
                 return None
             if self._idle:
                 return self._idle.pop()
-            self._all.add(worker := Worker())
-        worker.send(self._modules)
-        return worker
+            self._all.add(process := Worker(self._setup))
+        return process

@@ -1,9 +1,9 @@
 """Send the jobs of a sweep through a Hydra launcher, such as submitit's. They meet in the store."""
 
+import dataclasses
 import os
 import sys
 from functools import partial
-from pathlib import Path
 
 from hydra._internal.callbacks import Callbacks
 from hydra.core.config_loader import ConfigLoader
@@ -14,11 +14,9 @@ from omegaconf import DictConfig
 
 from bench.config.compose import PRIMARY, Composed
 from bench.storage.collect import read_stored
-from bench.storage.fingerprint import check_same_code
-from bench.storage.sources import Source
-from bench.storage.store import Store
 
 from .execute import execute
+from .messages import Setup
 from .plan import Plan, mark_missing
 
 
@@ -26,14 +24,16 @@ def uses_launcher(job: Composed) -> bool:
     return job.with_hydra.hydra.runtime.choices["hydra/launcher"] != "basic"
 
 
-def launch(loader: ConfigLoader, jobs: list[Composed], plans: list[Plan], modules: dict[str, Source]) -> None:
+def launch(loader: ConfigLoader, jobs: list[Composed], plans: list[Plan], setup: Setup) -> None:
     config = loader.load_configuration(PRIMARY, jobs[0].overrides, RunMode.MULTIRUN)
     HydraConfig.instance().set_config(config)
     os.environ["PYTHONSAFEPATH"] = (
         "1"  # submitit starts `python -m`, where the user's modules would hide ours
     )
     launcher = Plugins.instance().instantiate_launcher(
-        HydraContext(loader, Callbacks(config)), partial(_run_job, plans, modules, list(sys.path)), config
+        HydraContext(loader, Callbacks(config)),
+        partial(_run_job, plans, dataclasses.replace(setup, machine="the node"), list(sys.path)),
+        config,
     )
     logs = config.hydra.sweep.dir
     print(f"Launching {len(jobs)} jobs; their logs are in {logs}", file=sys.stderr)
@@ -47,11 +47,10 @@ def launch(loader: ConfigLoader, jobs: list[Composed], plans: list[Plan], module
         ) from error
 
 
-def _run_job(plans: list[Plan], modules: dict[str, Source], path: list[str], _: DictConfig) -> None:
+def _run_job(plans: list[Plan], setup: Setup, path: list[str], _: DictConfig) -> None:
     sys.path[:] = path
     plan = plans[HydraConfig.get().job.num]
-    check_same_code(plan.code, "the node")
     # The store is read here, so that a job which the cluster stopped and queued again resumes.
-    stored = read_stored(Store(Path(plan.outline.config["store"])), [plan.outline])
+    stored = read_stored(plan.outline.store, [plan.outline])
     if count := mark_missing([plan], stored):
-        execute([plan], count, modules)
+        execute([plan], count, setup)

@@ -1,42 +1,66 @@
-"""The process that runs tasks. It is expendable: its supervisor in `pool` replaces it."""
+"""What runs in a worker process: `start` once, `begin` for each batch, and `run` for each of its tasks."""
 
 import fcntl
+import math
+import multiprocessing
 import os
 import pickle
 import signal
+import sys
 import threading
 import traceback
 import warnings
-from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, field
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
-from bench.storage.sources import OURS, Snapshot, file_digest, is_installed
+import cloudpickle
+from loky import process_executor
 
-from .messages import Batch, Outcome
+from bench.storage.files import Files, digest, stamp
+from bench.storage.fingerprint import differing_libraries, our_code
+from bench.storage.sources import is_users
 
-IDLE_SECONDS = 60
+from .messages import Batch, Outcome, Setup, Task
+
 ERROR_LENGTH = 500
 
 
-def serve(channel: int, lifeline: int) -> None:
+@dataclass
+class _State:
+    setup: Setup = field(init=False)
+    batch: Batch = field(init=False)
+    draw: Any = None
+    sharing: ExitStack = field(default_factory=ExitStack)
+    files: Files = field(default_factory=Files)
+    modules_checked: int = 0
+    our_code_changed: bool = False
+
+
+_state = _State()
+
+
+def start(lifeline: Connection, setup: Setup) -> None:
+    os.setsid()  # Ctrl-C is the parent's to handle
+    usual = signal.signal(signal.SIGINT, signal.SIG_IGN)  # drops one that came before
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
+    signal.signal(signal.SIGINT, usual)
     _die_with_parent(lifeline)
-    os.set_inheritable(channel, False)
-    connection = Connection(channel)
-    with suppress(EOFError, ConnectionError):
-        snapshot = Snapshot(connection.recv()).install()
-        while connection.poll(IDLE_SECONDS):
-            for message in _run(connection.recv(), snapshot):
-                connection.send(message)
+    # Leave a plugin Python's usual ways of starting processes, and keep this one however large it grows.
+    multiprocessing.set_start_method(None, force=True)
+    del os.environ["PYTHONSAFEPATH"]
+    process_executor._MAX_MEMORY_LEAK_SIZE = math.inf
+    _state.setup = setup
+    setup.sources.install()
 
 
-def _die_with_parent(lifeline: int) -> None:
+def _die_with_parent(lifeline: Connection) -> None:
     """End this process group, with all that a plugin started, when the parent's end of the pipe closes."""
 
     def watch() -> None:
-        os.read(lifeline, 1)
+        os.read(lifeline.fileno(), 1)
         os.killpg(0, signal.SIGKILL)
 
     threading.Thread(target=watch, daemon=True).start()
@@ -45,46 +69,75 @@ def _die_with_parent(lifeline: int) -> None:
     fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)
 
 
-def _run(batch: Batch, snapshot: Snapshot) -> Iterator[Outcome | None]:
-    """None once the imports are done, which the time limit leaves out; then each task's outcome."""
+def begin(batch: Batch) -> None:
+    """Do the imports, which the time limit leaves out."""
     from bench.allocator import keep_freed_memory
     from estimators.data.sharing import share
 
-    from .task import draw_run, run_task
+    from . import task, timing  # noqa: F401
 
     keep_freed_memory()
-    for pickled in (batch.generator, *(task.estimator for task in batch.tasks)):
-        with suppress(Exception):  # it fails again below, as its own task
+    timing.leave_out_loading()
+    _state.batch, _state.draw = batch, batch.draw
+    _state.sharing.close()
+    _state.sharing.enter_context(share())
+    for pickled in (batch.generator, *(each.estimator for each in batch.tasks)):
+        with suppress(Exception):  # it fails again in its own task
             pickle.loads(pickled)
-    yield None
-    try:
-        draw = batch.draw or draw_run(pickle.loads(batch.generator), batch.seed, batch.run)
-    except BaseException as error:
-        failure = {"error": _describe(error)}
-        yield from (Outcome.of(batch, task, failure, []) for task in batch.tasks)
-        return
-    with share():
-        for task in batch.tasks:
-            with warnings.catch_warnings(record=True) as caught:
-                try:
-                    estimator = pickle.loads(task.estimator)
-                    fields = run_task(estimator, draw, batch.seed, batch.run, batch.horizons)
-                except BaseException as error:
-                    fields = {"error": _describe(error)}
-            if "scores" in fields and not task.built_in:
-                files = {path: file_digest(path) for path in snapshot.opened(task.files)}
-                fields["files"] = snapshot.late_modules() | files
-            yield Outcome.of(batch, task, fields, [f"{task.name}: {warning.message}" for warning in caught])
+    _check_code()
 
 
-def _describe(error: BaseException) -> str:
+def run(task: Task) -> Outcome:
+    from .task import draw_run, run_task
+
+    batch, data = _state.batch, None
+    with warnings.catch_warnings(record=True) as caught:
+        try:
+            _state.draw = draw = _state.draw or draw_run(pickle.loads(batch.generator), batch.seed, batch.run)
+            data = task.data_key and digest(cloudpickle.dumps(draw))
+            earlier = batch.earlier.get(task.key, {}).get(data or "")
+            fields = earlier or run_task(
+                pickle.loads(task.estimator), draw, batch.seed, batch.run, batch.horizons
+            )
+        except BaseException as error:
+            fields, earlier = {"error": describe(error)}, None
+    _check_code()
+    _check_files()
+    doubt = "sparse-netid's own code changed during the study" if _state.our_code_changed else None
+    if not task.built_in and (stray := next(iter(_state.setup.sources.files.stamps), None)):
+        doubt = f"{stray} was loaded, and lies outside the folders that are checked for changes"
+    messages = [f"{task.name}: {warning.message}" for warning in caught]
+    return Outcome.of(batch, task, fields, warnings=messages, doubt=doubt, data=data, reused=bool(earlier))
+
+
+def _check_code() -> None:
+    """After any import. Results are stored under the study's fingerprints, so its code must be ours."""
+    setup = _state.setup
+    if len(sys.modules) != _state.modules_checked:
+        _state.our_code_changed |= our_code() != setup.our_code
+        if setup.machine:
+            differing = ["sparse-netid"] * _state.our_code_changed + differing_libraries(setup.libraries)
+            if differing:
+                raise ValueError(
+                    f"{setup.machine} has another version of {', '.join(differing)}; install the same"
+                )
+        _state.modules_checked = len(sys.modules)
+
+
+def _check_files() -> None:
+    """A Dask worker reads its own copy of an estimator's files."""
+    for path, expected in _state.setup.files.items():
+        if _state.files.digest(path) != expected or _state.files.stamps[path] != stamp(path):
+            raise ValueError(f"{_state.setup.machine} lacks {path}, or has another version of it")
+
+
+def describe(error: BaseException) -> str:
     """One line, with the last place in the user's own code that the error passed through."""
     text = " ".join(f"{type(error).__name__}: {error}".split())[:ERROR_LENGTH]
-    places: list[Any] = [
-        f" ({Path(frame.f_code.co_filename).name}, line {line})"
-        for frame, line in traceback.walk_tb(error.__traceback__)
-        if frame.f_globals.get("__name__", "").partition(".")[0] not in OURS
-        and frame.f_code.co_filename.endswith(".py")
-        and not is_installed(frame.f_code.co_filename)
+    frames = ((frame.f_code.co_filename, line) for frame, line in traceback.walk_tb(error.__traceback__))
+    places = [
+        f" ({Path(file).name}, line {line})"
+        for file, line in frames
+        if file.endswith(".py") and is_users(file)
     ]
     return text + "".join(places[-1:])

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from math import prod
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -27,6 +28,12 @@ class Outline:
     swept: dict[str, Any]
     versions: dict[str, str]
     series: list[Series]
+    study: str = ""
+    """A name for this one start of the study."""
+
+    @property
+    def store(self) -> Store:
+        return Store(Path(self.config["store"]), self.study)
 
 
 def read_stored(store: Store, outlines: list[Outline]) -> dict[str, Stored]:
@@ -41,7 +48,7 @@ def collect(outline: Outline, stored: dict[str, Stored]) -> "Job":
     from reports.study import Job
 
     config = outline.config
-    tables = [pd.DataFrame(_columns(series, stored[series.key], config)) for series in outline.series]
+    tables = [pd.DataFrame(_columns(series, stored[series.key], outline)) for series in outline.series]
     table = pd.concat(tables, ignore_index=True).sort_values("run", kind="stable", ignore_index=True)
     # A failed task has no data to tell its size by, so it takes that of the others.
     table["n_samples"] = table["n_samples"].fillna(table["n_samples"].max()).fillna(0).astype(int)
@@ -57,7 +64,10 @@ def collect(outline: Outline, stored: dict[str, Stored]) -> "Job":
     return Job(config["name"], config, outline.swept, table, arrays, planned, outline.versions, unknowns)
 
 
-def _columns(series: Series, stored: Stored, config: dict[str, Any]) -> dict[str, Any]:
+def _columns(series: Series, stored: Stored, outline: Outline) -> dict[str, Any]:
+    from reports.study.job import DATA_SET
+
+    config = outline.config
     finished = stored.done.copy()
     finished[list(stored.errors)] = True
     runs = np.flatnonzero(finished[: config["runs"]])
@@ -71,4 +81,6 @@ def _columns(series: Series, stored: Stored, config: dict[str, Any]) -> dict[str
         "seconds": np.nan,
         **{name: values[runs] for name, values in stored.scores.items()},
     }
+    if DATA_SET in outline.swept:
+        columns["data_file"] = np.array([files[0] for files in config["generator"]["files"]], object)[runs]
     return columns | ({"n_samples": series.n_samples} if series.n_samples else {})

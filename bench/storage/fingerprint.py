@@ -1,183 +1,162 @@
-"""Which code a result depends on: source files, found by following imports, and library versions."""
+"""What a result depends on. Nothing is traced: whatever could have a bearing is hashed whole.
 
-import ast
+Our own estimators and generators depend on all of our code, and on the libraries that we require. A plugin
+also depends on all code in the user's folders, and on every installed library. Either depends on each file or
+folder that its settings name.
+"""
+
+import os
 import re
 import sys
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
-from importlib import import_module, metadata
-from importlib.machinery import ModuleSpec
-from importlib.util import resolve_name
+from importlib import metadata
 from pathlib import Path
+from typing import Any
 
-from .sources import OURS, Snapshot, digest, file_digest, find_spec, is_installed
+from bench.paths import OURS, ROOT
 
-NO_BEARING = {
-    "estimators.models.model": ("estimators.models.export", "estimators.models.storage"),
-    "estimators.models.network": ("estimators.models.export", "estimators.models.storage", "pandas"),
-    "estimators.identify": ("tqdm",),
-}
-"""Imports that no task reaches. Following them would make every result depend on them."""
+from .files import Files, Stamp, TooManyFiles, digest, file_digest, walk
+from .sources import Sources, is_users
+
+PROJECT = "sparse-netid"
+CODE = (".py", ".pyx", ".so", ".dylib", ".m", ".R", ".jl", ".sh")
 
 
 @dataclass
-class Code:
-    sources: dict[str, str] = field(default_factory=dict)
-    """The digest of each module."""
+class Basis:
+    """What a generator or an estimator rests on, beside its settings and our code."""
+
+    files: dict[str, str] = field(default_factory=dict)
+    """The digests of the files that its settings name, from the current folder."""
+    users_code: str = ""
     libraries: dict[str, str] = field(default_factory=dict)
-    """The version of each distribution."""
-    missing: set[str] = field(default_factory=set)
-    """Libraries that our own modules import, and that are not installed."""
+    code: dict[str, Stamp] = field(default_factory=dict)
+    named: dict[str, Stamp] = field(default_factory=dict)
+    """The paths that its settings may name, whether or not they exist."""
+    doubt: str | None = None
+    """Why its results can never be reused."""
 
 
-def code_of(modules: Iterable[str], snapshot: Snapshot, own_package: str = "", without: str = "") -> Code:
-    """Everything that `modules` import, at any depth.
+class Fingerprints:
+    """Of one study. `folders` are the current one and the config's; `places` are where it writes."""
 
-    `own_package` is read even if it is an installed library. The package `without` is left out.
-    """
-    code = Code()
-    seen: set[str] = set()
-    waiting = [(module, "") for module in modules]
+    def __init__(self, sources: Sources, folders: list[str], places: list[Path]) -> None:
+        self.sources, self.files = sources, Files()
+        self._folders, self._places = folders, [place.resolve() for place in places]
+        self._code_in = cache(_code_in)
+        self._first_count = 0
+
+    @property
+    def outdated(self) -> bool:
+        """Whether more of the user's code has been read since a plugin's basis was first taken."""
+        return 0 < self._first_count < len(self.sources.files.stamps)
+
+    def basis(self, built: Any, texts: Iterable[str], is_plugin: bool) -> Basis:
+        """That of `built`, whose settings hold these `texts`."""
+        basis = Basis(libraries=installed() if is_plugin else required())
+        home = (
+            Path(getattr(sys.modules.get(type(built).__module__), "__file__", None) or ".").absolute().parent
+        )
+        bases = [*self._folders, str(home)] if is_plugin else self._folders[:1]
+        try:
+            for path in {
+                path for text in set(texts) for base in set(bases) for path in self._named(text, base)
+            }:
+                if self.files.digest(path) != "no file":
+                    basis.files[path.removeprefix(f"{self._folders[0]}/")] = self.files.digests[path]
+                basis.named[path] = self.files.stamps[path]
+            if is_plugin:
+                self._add_code(basis, type(built).__module__.partition(".")[0])
+        except TooManyFiles as error:
+            basis.doubt = f"{error}, too many to check for changes"
+        return basis
+
+    def _named(self, text: str, base: str) -> Iterator[str]:
+        with suppress(OSError, RuntimeError, ValueError):  # text that cannot be a path
+            path = base / Path(text).expanduser()
+            if path.is_dir():
+                # A folder that the study itself fills is no input; nor is a separator, "." or "/".
+                if re.search(r"\w", text) and not any(p.is_relative_to(path.resolve()) for p in self._places):
+                    yield from (str(path), *walk(str(path)))
+            elif path.is_file() or not path.exists():
+                yield str(path)
+
+    def _add_code(self, basis: Basis, package: str) -> None:
+        searched = (str(Path(entry).absolute()) for entry in sys.path)
+        folders = [*self._folders, *(entry for entry in searched if is_users(entry) and entry != str(ROOT))]
+        folders += getattr(sys.modules.get(package), "__path__", ()) if package not in OURS else ()
+        for path in (path for folder in dict.fromkeys(folders) for path in self._code_in(folder)):
+            if path.endswith(".py") and is_users(path):
+                with suppress(OSError):  # a broken link
+                    self.sources.read(path)
+            else:
+                self.sources.files.digest(path)
+        # These include what was loaded from elsewhere while the plugin was built.
+        basis.code = dict(self.sources.files.stamps)
+        self._first_count = self._first_count or len(basis.code)
+        listing = sorted((os.path.relpath(path), each) for path, each in self.sources.files.digests.items())
+        basis.users_code = digest(repr(listing).encode())
+
+
+def _code_in(folder: str) -> list[str]:
+    def enter(path: str) -> bool:
+        environment = any(Path(path, mark).exists() for mark in ("pyvenv.cfg", "conda-meta"))
+        return not environment and is_users(path) == is_users(folder) and not path.endswith("node_modules")
+
+    return [path for path in walk(folder, enter) if path.endswith(CODE) and Path(path).is_file()]
+
+
+def our_code() -> str:
+    """A digest of our packages as they are now, but for the reports, which are always drawn afresh."""
+    files = sorted(
+        path for package in OURS if package != "reports" for path in (ROOT / package).rglob("*.py")
+    )
+    return digest(repr([(str(path.relative_to(ROOT)), file_digest(path)) for path in files]).encode())
+
+
+@cache
+def installed() -> dict[str, str]:
+    """The version of every library."""
+    return {name: version for name, (version, _) in sorted(_libraries().items()) if name != PROJECT}
+
+
+@cache
+def required() -> dict[str, str]:
+    """That of the libraries that we require, at any depth; of all, where we are not installed ourselves."""
+    if PROJECT not in _libraries():
+        return installed()
+    found: set[str] = set()
+    waiting = [line for line in _libraries()[PROJECT][1] if "extra ==" not in line or "peers" in line]
     while waiting:
-        name, importer = waiting.pop()
-        top = name.partition(".")[0]
-        if name in seen or top in sys.stdlib_module_names or f"{name}.".startswith(f"{without}."):
-            continue
-        seen.add(name)
-        if (top_spec := _locate(top)) is None:
-            code.missing |= {top} if importer.partition(".")[0] in OURS else set()
-            continue
-        if top not in OURS and (libraries := _libraries(top, top_spec.origin)):
-            code.libraries |= libraries
-            if top != own_package:
-                continue
-        package = name.rpartition(".")[0]
-        waiting += [(package, name)] if package else []
-        spec = _locate(name)
-        if spec is None and top in OURS and (home := _home(name)):
-            waiting.append((home, importer))
-        elif spec and spec.origin and name not in OURS:  # our top packages only say where their names are
-            code.sources[name], imports = _read(name, spec, snapshot)
-            waiting += [(other, name) for other in imports if not other.startswith(NO_BEARING.get(name, ()))]
-    return code
+        if (name := _canonical(re.split(r"[^\w.-]", waiting.pop())[0])) in installed().keys() - found:
+            found.add(name)
+            waiting += [line for line in _libraries()[name][1] if "extra ==" not in line]
+    return {name: version for name, version in installed().items() if name in found}
 
 
-def check_same_code(expected: Iterable[Code], machine: str) -> None:
-    """Results are stored under the study's fingerprints, so another machine must have the same code.
-
-    The user's own modules are not compared: they are sent along.
-    """
-    differing = set()
-    for code in expected:
-        for name in (name for name in code.sources if name.partition(".")[0] in OURS):
-            if file_digest(getattr(_locate(name), "origin", "")) != code.sources[name]:
-                differing.add("sparse-netid")
-        differing |= {
-            name for name, version in code.libraries.items() if (_distribution(name) or [""])[0] != version
-        }
-    if differing:
-        raise ValueError(f"{machine} has another version of {', '.join(sorted(differing))}; install the same")
-
-
-def _read(name: str, spec: ModuleSpec, snapshot: Snapshot) -> tuple[str, list[str]]:
-    path = str(spec.origin)
-    if not path.endswith(".py"):
-        return file_digest(path), []
-    ours = name.partition(".")[0] in OURS
-    text = _our_text(path) if ours else snapshot.read(name, path, foretold=True)
-    imports = _imports(text, spec.parent or "")
-    return digest(text), imports + _exports_mentioned(text, imports)
-
-
-@cache
-def _our_text(path: str) -> bytes:
-    return Path(path).read_bytes()
-
-
-def _exports_mentioned(text: bytes, imports: list[str]) -> list[str]:
-    """After `import estimators`, no import statement shows a use of `estimators.SSEH`."""
-    packages = [package for package in ("estimators", "generators") if f"{package}.*" in imports]
-    return [f"{p}.{name}" for p in packages for name in import_module(p).__all__ if name.encode() in text]
-
-
-def _home(name: str) -> str | None:
-    """The module that defines `package.Name`, which a lazy `__init__` does not show."""
-    package, _, attribute = name.rpartition(".")
-    if (spec := _locate(package)) is None or spec.submodule_search_locations is None:
-        return None
-    return getattr(getattr(import_module(package), attribute, None), "__module__", None)
-
-
-def _locate(name: str) -> ModuleSpec | None:
-    if loaded := getattr(sys.modules.get(name), "__spec__", None):
-        return loaded
-    package = name.rpartition(".")[0]
-    if not package:
-        return find_spec(name, None)
-    folders = getattr(_locate(package), "submodule_search_locations", None)
-    try:
-        return find_spec(name, list(folders)) if folders else None
-    except KeyError:  # a namespace package inside one that is not imported yet: its modules count as late
-        return None
-
-
-@cache
-def _imports(text: bytes, package: str) -> list[str]:
-    """The names in all import statements, also inside functions.
-
-    `from a import b` gives `a` and `a.b`; `import a` gives `a` and `a.*`.
-    """
-    names = [
-        name.decode() for name in re.findall(rb"""(?:import_module|__import__)\(["'](\w[\w.]*)["']""", text)
-    ]
-    try:
-        for node in _statements(ast.parse(text)):
-            if isinstance(node, ast.Import):
-                names += [f"{alias.name}{tail}" for alias in node.names for tail in ("", ".*")]
-            elif isinstance(node, ast.ImportFrom) and (package or not node.level):
-                module = resolve_name("." * node.level + (node.module or ""), package)
-                names += [module, *(f"{module}.{alias.name}" for alias in node.names)]
-    except (SyntaxError, ImportError):
-        pass  # the module's own import will say so, if it is ever reached
-    return names
-
-
-def _statements(node: ast.AST) -> Iterator[ast.AST]:
-    typing_only = isinstance(node, ast.If) and getattr(node.test, "id", "") == "TYPE_CHECKING"
-    for block in ("orelse",) if typing_only else ("body", "orelse", "handlers", "finalbody", "cases"):
-        for child in getattr(node, block, ()):
-            yield child
-            yield from _statements(child)
-
-
-@cache
-def _libraries(package: str, origin: str | None) -> dict[str, str]:
-    """The distribution that installed `package`, with all that it requires. Empty for a user's own code."""
-    if origin is None or not is_installed(origin):
-        return {}
-    versions: dict[str, str] = {}
-    waiting = [package] if _distribution(package) else list(_providers().get(package, ()))
-    while waiting:
-        name = waiting.pop().lower().replace("_", "-")
-        if name not in versions and (found := _distribution(name)):
-            versions[name], requirements = found
-            waiting += requirements
-    return versions
+def differing_libraries(expected: dict[str, str]) -> list[str]:
+    """Those that this process has imported, in another version than `expected`."""
+    loaded = {_canonical(name) for module in list(sys.modules) for name in _providers().get(module, ())}
+    return [name for name in sorted(loaded & expected.keys()) if installed().get(name) != expected[name]]
 
 
 _providers = cache(metadata.packages_distributions)
 
 
+def _canonical(name: str) -> str:
+    return re.sub(r"[-_.]+", "-", name).lower()
+
+
 @cache
-def _distribution(name: str) -> tuple[str, list[str]] | None:
-    try:
-        found = metadata.distribution(name)
-    except metadata.PackageNotFoundError:
-        return None
-    fields = found.metadata
-    version = fields["Version"]
-    if found.read_text("direct_url.json"):  # installed from a folder or from git, where versions stand still
-        version += "+" + digest((found.read_text("RECORD") or "").encode())[:12]
-    required = (line for line in fields.get_all("Requires-Dist") or () if "extra ==" not in line)
-    return version, [re.split(r"[^\w.-]", line)[0] for line in required]
+def _libraries() -> dict[str, tuple[str, list[str]]]:
+    libraries: dict[str, tuple[str, list[str]]] = {}
+    for found in metadata.distributions():
+        if (fields := found.metadata) and "Name" in fields:
+            version = fields["Version"]
+            if found.read_text("direct_url.json"):  # from a folder or from git, where versions stand still
+                version += "+" + digest((found.read_text("RECORD") or "").encode())[:12]
+            libraries.setdefault(_canonical(fields["Name"]), (version, fields.get_all("Requires-Dist") or []))
+    return libraries

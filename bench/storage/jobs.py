@@ -14,7 +14,6 @@ import yaml
 
 from .collect import Outline, Series, collect, read_stored
 from .publish import check_folder, replacing, written_files
-from .store import Store
 
 if TYPE_CHECKING:
     from reports.study import Job, View
@@ -57,7 +56,7 @@ def publish(folder: Path, jobs: list["Job"], view: "View | None" = None) -> None
 def load_jobs(folder: Path) -> list["Job"]:
     """The jobs of the latest study that was started in `folder`, finished or not."""
     if outlines := _unfinished(folder):
-        stored = read_stored(Store(Path(outlines[0].config["store"])), outlines)
+        stored = read_stored(outlines[0].store, outlines)
         jobs = [collect(outline, stored) for outline in outlines]
         if any(len(job.table) for job in jobs):
             return jobs

@@ -18,7 +18,7 @@ from pathlib import Path
 
 import psutil
 
-from .sources import file_digest
+from .files import file_digest
 
 MANIFEST = ".sparse-netid-files.json"
 STAGE_PREFIX = ".sparse-netid-stage-"

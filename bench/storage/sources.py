@@ -4,104 +4,105 @@ Each is read once. Workers get that text, so an edit during a study, a stale `.p
 the user's disk cannot make the code differ from its fingerprint.
 """
 
-import hashlib
 import os
-import site
+import re
 import sys
 import sysconfig
-from collections.abc import Iterable, Sequence
-from importlib.abc import MetaPathFinder
-from importlib.machinery import ModuleSpec, SourceFileLoader
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from importlib.util import spec_from_file_location
 from pathlib import Path
 from types import CodeType, ModuleType
-from typing import Any, NamedTuple
 
-OURS = ("bench", "conf", "estimators", "generators", "reports")
-_INSTALLED = tuple(
-    folder + os.sep
-    for folder in (sysconfig.get_path("stdlib"), site.getusersitepackages(), *site.getsitepackages())
+from bench.paths import OURS, ROOT
+
+from .files import Files
+
+_NOT_THE_USERS = tuple(
+    f"{folder}{os.sep}" for folder in (sysconfig.get_path("stdlib"), *(ROOT / name for name in OURS))
 )
 
 
-class Source(NamedTuple):
-    path: str
-    text: bytes
-    foretold: bool
-    """Whether an import statement led to it, so that a fingerprint covers it."""
+def is_users(path: str) -> bool:
+    """Whether this is neither ours, nor Python's, nor an installed library's."""
+    path += os.sep
+    return not path.startswith(_NOT_THE_USERS) and not re.search(r"[/\\](site|dist)-packages[/\\]", path)
 
 
-def digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()
+@dataclass
+class Sources:
+    texts: dict[str, bytes] = field(default_factory=dict)
+    """By absolute path."""
+    folders: list[str] = field(default_factory=list)
+    """The user's entries of `sys.path`, in order."""
+    files: Files = field(default_factory=Files)
+    """Those that this process read from the disk. In a worker, no fingerprint covers them."""
 
+    def install(self) -> "Sources":
+        """Serve the user's modules from here, whether they are imported by name or loaded by path."""
+        usual = SourceFileLoader.get_code
 
-def file_digest(path: str | Path) -> str:
-    try:
-        with Path(path).open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
-    except OSError:
-        return "unreadable"
+        def get_code(loader: SourceFileLoader, name: str) -> CodeType | None:
+            path = (
+                os.path.realpath(loader.path)
+                if ".." in str(loader.path)
+                else str(Path(loader.path).absolute())
+            )
+            if not is_users(path):
+                return usual(loader, name)
+            return compile(self.read(path), path, "exec", dont_inherit=True)
 
-
-def is_installed(path: str) -> bool:
-    return path.startswith(_INSTALLED)
-
-
-def find_spec(name: str, folders: Sequence[str] | None) -> ModuleSpec | None:
-    """Where Python itself would find a module, given its package's folders. Imports nothing."""
-    specs = (finder.find_spec(name, folders) for finder in sys.meta_path if not isinstance(finder, Snapshot))
-    return next(filter(None, specs), None)
-
-
-class Snapshot(MetaPathFinder):
-    """While on `sys.meta_path`, serves and records the user's modules, and notes the files opened to read."""
-
-    def __init__(self, modules: dict[str, Source] | None = None) -> None:
-        self.modules = dict(modules or {})
-        self._opened: set[str] = set()
-
-    def install(self) -> "Snapshot":
-        sys.meta_path.insert(0, self)
-        sys.addaudithook(self._audit)
+        SourceFileLoader.get_code = get_code  # type: ignore[method-assign, assignment]
+        sys.meta_path.insert(sys.meta_path.index(PathFinder), self)
         return self
 
-    def read(self, name: str, path: str, foretold: bool) -> bytes:
-        text = self.modules[name].text if name in self.modules else Path(path).read_bytes()
-        self.modules[name] = Source(path, text, foretold)
-        return text
-
-    def late_modules(self) -> dict[str, str]:
-        """Digests, by path, of the modules that only showed once the code ran."""
-        return {path: digest(text) for path, text, foretold in self.modules.values() if not foretold}
-
-    def opened(self, paths: Iterable[str]) -> list[str]:
-        return [path for path in paths if path in self._opened]
+    def read(self, path: str) -> bytes:
+        if path not in self.texts:
+            self.texts[path] = self.files.read(path)
+        return self.texts[path]
 
     def find_spec(
         self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
-        top = name.partition(".")[0]
-        if name not in self.modules:
-            if top in OURS or top in sys.stdlib_module_names or (path and is_installed(next(iter(path)))):
-                return None
-            spec = find_spec(name, path)
-            if spec is None and any(module.startswith(f"{name}.") for module in self.modules):
-                return ModuleSpec(name, None, is_package=True)  # a namespace package from another machine
-            if not (spec and spec.origin and spec.origin.endswith(".py")) or is_installed(spec.origin):
-                return spec
-            self.read(name, spec.origin, foretold=False)
-        source = self.modules[name]
-        return spec_from_file_location(name, source.path, loader=_Loader(name, source))
+        """Find a module among the texts, for a machine that does not have its file."""
+        stems = [
+            f"{folder}/{name.rpartition('.')[2]}"
+            for folder in (self.folders if path is None else path)
+            if is_users(folder)
+        ]
+        files = [
+            file for stem in stems for file in (f"{stem}/__init__.py", f"{stem}.py") if file in self.texts
+        ]
+        on_disk = PathFinder.find_spec(name, path) if stems else None
+        if files and not (on_disk and on_disk.origin and not is_users(on_disk.origin)):
+            return spec_from_file_location(name, files[0])
+        if not on_disk and (
+            folders := [s for s in stems if any(file.startswith(f"{s}/") for file in self.texts)]
+        ):
+            spec = ModuleSpec(name, None, is_package=True)
+            spec.submodule_search_locations = folders
+            return spec
+        return None
 
-    def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:
-        if event == "open" and isinstance(arguments[0], str | Path) and not arguments[2] & os.O_WRONLY:
-            self._opened.add(str(Path(arguments[0]).absolute()))
+    def for_workers(self) -> "Sources":
+        return Sources(
+            self.texts,
+            [str(Path(entry).absolute()) for entry in sys.path if is_users(str(Path(entry).absolute()))],
+        )
 
+    def mentioned_in(self, settings: str) -> "Sources":
+        """The modules whose name, or whose package's, is a word of `settings` or of another such module.
 
-class _Loader(SourceFileLoader):
-    def __init__(self, name: str, source: Source) -> None:
-        super().__init__(name, source.path)
-        self._text = source.text
+        Unrelated scripts thus stay on this machine. One that this misses is never stale: it fails to import.
+        """
+        words, texts = set(re.findall(r"\w+", settings)), dict[str, bytes]()
+        names = {path: self._names(Path(path)) for path in self.texts}
+        while found := [path for path in names if path not in texts and names[path] & words]:
+            texts |= {path: self.texts[path] for path in found}
+            words.update(*(re.findall(r"\w+", self.texts[path].decode(errors="replace")) for path in found))
+        return Sources(texts, self.folders)
 
-    def get_code(self, fullname: str) -> CodeType:
-        return compile(self._text, self.path, "exec", dont_inherit=True)
+    def _names(self, path: Path) -> set[str]:
+        package = path.parent.name if str(path.with_name("__init__.py")) in self.texts else ""
+        return {path.stem, package} - {"__init__", "__main__"}

@@ -18,13 +18,11 @@ from typing import Any
 
 import numpy as np
 
-from .sources import file_digest
-
 FORMAT = 1
 SYNC_SECONDS = 2.0
 
 Entry = dict[str, Any]
-"""`run`, and `scores` or `error`; perhaps `example`, and `files`: digests of what else the task read."""
+"""`run`, and `scores` or `error`; perhaps `example`, and `study` if only that one may use it."""
 
 
 @dataclass
@@ -41,8 +39,8 @@ class Stored:
 
 
 class Store:
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
+    def __init__(self, folder: Path, study: str = "") -> None:
+        self.folder, self.study = folder, study
         self._log = f"{time.time_ns()}-{uuid.uuid4().hex[:12]}.log"
         self._unsynced: set[Path] = set()
         self._synced_at = time.monotonic()
@@ -53,11 +51,9 @@ class Store:
     def catch_up(self, key: str, stored: Stored) -> Stored:
         """Add to `stored` the entries that were written since it was read."""
         runs = len(stored.done)
-        digests: dict[str, str] = {}
-        for entry in self._entries(key, stored.read_to):
-            run, files = entry["run"], entry.get("files", {})
-            digests |= {path: file_digest(path) for path in files if path not in digests}
-            if run >= runs or stored.done[run] or not files.items() <= digests.items():
+        for entry in self.entries(key, stored.read_to):
+            run = entry["run"]
+            if run >= runs or stored.done[run] or entry.get("study", self.study) != self.study:
                 continue
             if "error" in entry:
                 stored.errors[run] = entry["error"]
@@ -98,7 +94,8 @@ class Store:
     def _series(self, key: str) -> Path:
         return self.folder / f"v{FORMAT}" / key
 
-    def _entries(self, key: str, read_to: dict[Path, int]) -> Iterator[Entry]:
+    def entries(self, key: str, read_to: dict[Path, int]) -> Iterator[Entry]:
+        """Those past the places in `read_to`, which it moves on."""
         for path in sorted(self._series(key).glob("*.log")):
             with path.open("rb") as log:
                 position = log.seek(read_to.get(path, 0))

@@ -63,6 +63,13 @@ class Study:
         horizons = self.results.filter(regex=r"^cod_(?!1$)\d+$").columns
         rows = self.results.reindex(columns=[*KEYS, "status", "error", *_NUMBERS, *horizons])
         rows = rows.reset_index(names="job").astype(dict.fromkeys(_NUMBERS, float))
+        # The files of a suite's data set are one case. If their lengths differ, it has no size.
+        mixed = [
+            n
+            for n, job in enumerate(self._started)
+            if DATA_SET in job.swept and job.table[SIZE].nunique() > 1
+        ]
+        rows[SIZE] = rows[SIZE].mask(rows.job.isin(mixed), 0)
         every = in_order(rows.estimator.unique())
         self.estimators = _chosen("estimator", self.view.estimators, every) or every
         self.looks = looks_of(every)
@@ -131,6 +138,8 @@ class Study:
             for c in cases
         ]
         same = {key: value for key, value in facts[0].items() if all(f.get(key) == value for f in facts)}
+        if same.get(SIZE) == 0:
+            del same[SIZE]
         parts = [self.name(same.pop("experiment", "")), self.describe(same)]
         if len(runs) == 1:
             count = runs.pop()

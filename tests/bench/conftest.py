@@ -30,8 +30,10 @@ class Lab:
         self.started.append(subprocess.Popen(command, env=environment, text=True, **settings))
         return self.started[-1]
 
-    def start(self, *overrides, **options):
-        return self.spawn("bench", "--config-dir", "conf", "experiment=lab", *overrides, **options)
+    def start(self, *overrides, drawn=False, **options):
+        return self.spawn(
+            "bench" if drawn else "undrawn", "--config-dir", "conf", "experiment=lab", *overrides, **options
+        )
 
     def finish(self, process, code=0):
         printed = "".join(process.communicate(timeout=180))

@@ -33,7 +33,7 @@ def test_the_worked_example(example):
 
 
 def test_a_report_is_drawn_again_without_store_or_plugins(lab):
-    lab.study("--multirun", "estimators.a.scale=1,2")
+    lab.study("--multirun", "estimators.a.scale=1,2", drawn=True)
     files = [lab.folder / "out" / name for name in ("results.csv", "report.html")]
     before = [file.read_bytes() for file in files]
     assert str(lab.folder).encode() not in before[1]

@@ -6,14 +6,15 @@ import pytest
 from bench.config.compose import compose_jobs, config_loader
 from bench.paths import CONF
 from bench.run.plan import plan_job
-from bench.storage.fingerprint import check_same_code, code_of
-from bench.storage.sources import Snapshot
+from bench.storage.fingerprint import Fingerprints
+from bench.storage.sources import Sources
 
 
 def plans(*overrides, multirun=False, folder=None):
     with config_loader(folder) as loader:
         jobs = compose_jobs(loader, overrides, multirun)
-    return [plan_job(job.config, job.swept, Snapshot()) for job in jobs]
+    fingerprints = Fingerprints(Sources(), [str(CONF)], [])
+    return [plan_job(job.config, job.swept, fingerprints, "our code", "a study") for job in jobs]
 
 
 def keys(plan):
@@ -26,10 +27,12 @@ def names(group):
 
 def test_every_config_builds(tmp_path):
     (tmp_path / "plant.csv").write_text("u,y\n" + "".join(f"{t * t % 7},{t**3 % 11}\n" for t in range(90)))
-    synthetic = [name for name in names("experiment") if name not in ("recorded", "robustness")]
+    synthetic = [name for name in names("experiment") if name not in ("recorded", "robustness", "suite")]
     built = plans(f"experiment={','.join(synthetic)}", multirun=True)
     built += plans("experiment=recorded", f"generator.path='{tmp_path / 'plant.csv'}'")
     built += plans("experiment=robustness", f"faults=[{','.join(names('faults'))}]", "severity=1")
+    (tmp_path / "plant_edges.csv").write_text("u,y")
+    built += plans("experiment=suite", f"generator.path='{tmp_path}'")
     configs = {plan.outline.config["name"]: plan.outline.config for plan in built}
     assert sorted(configs) == names("experiment")
     starts = [configs[name]["estimators"]["sseh"]["start"] for name in ("mc1", "mc2", "mc3")]
@@ -93,10 +96,7 @@ def test_a_mistake_in_a_users_file_gets_one_line(tmp_path, file, text, override,
 
 
 def test_a_missing_extra_is_named_before_any_work(monkeypatch):
-    from bench.storage import fingerprint
-
-    locate = fingerprint._locate
-    monkeypatch.setattr(fingerprint, "_locate", lambda name: None if name == "tigramite" else locate(name))
+    monkeypatch.setitem(sys.modules, "tigramite", None)
     with pytest.raises(ValueError, match=r"sparse-netid\[peers\]"):
         plans("estimators=[pcmci]")
 
@@ -127,31 +127,3 @@ def test_the_robustness_study_covers_every_fault():
     with config_loader(None) as loader:
         (job,) = compose_jobs(loader, ["experiment=robustness", "faults=[]", "severity=1"], False)
     assert sorted(set(re.findall(r"\w+", job.with_hydra.hydra.sweeper.params.faults))) == names("faults")
-
-
-def test_a_built_in_depends_on_its_own_code_and_libraries_alone():
-    (plan,) = plans("estimators=[sseh]")
-    modules = {name for code in plan.code for name in code.sources}
-    assert {
-        "estimators.sseh.estimator",
-        "estimators.numerics.kernels",
-        "estimators.data.gram",
-        "bench.run.scores",
-    } <= modules
-    assert not any(name.startswith(("reports", "estimators.ssbma", "estimators.pem")) for name in modules)
-    assert {"numpy", "scipy"} <= plan.outline.versions.keys() and "matplotlib" not in plan.outline.versions
-    check_same_code(plan.code, "this machine")
-    plan.code[0].libraries["numpy"] = "0.1"
-    with pytest.raises(ValueError, match="another version of numpy"):
-        check_same_code(plan.code, "this machine")
-
-
-def test_a_plugin_depends_on_the_built_ins_that_it_uses(tmp_path, monkeypatch):
-    (tmp_path / "wrap").mkdir()
-    (tmp_path / "wrap/__init__.py").write_text("from . import inner")
-    (tmp_path / "wrap/inner.py").write_text(
-        "import estimators\ndef fit(data): return estimators.GLAR().fit(data)"
-    )
-    monkeypatch.setattr(sys, "path", [*sys.path, str(tmp_path)])
-    modules = code_of(["wrap"], Snapshot()).sources
-    assert {"wrap", "wrap.inner", "estimators.lar.glar"} <= modules.keys() and "estimators.pem" not in modules

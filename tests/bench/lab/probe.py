@@ -1,7 +1,7 @@
 """A user's plugins, which log each fit and misbehave as the environment variable FAULTS tells them."""
 
 import ctypes
-import importlib
+import importlib.util
 import json
 import os
 import signal
@@ -28,12 +28,22 @@ class Numbered:
         return Draw(fit, test)
 
 
+def read_gain(path):
+    if Path(path).is_dir():
+        return read_gain(f"{path}/gain.txt")
+    if path.endswith(".h5"):
+        with importlib.import_module("h5py").File(path) as file:
+            return file["gain"][()]
+    return float(Path(path).read_text())
+
+
 @dataclass(frozen=True)
 class Probe:
     name: str
     scale: float = 1.0
     late: str | None = None
     table: str | None = None
+    script: str | None = None
 
     def __post_init__(self):
         if self.late:
@@ -47,7 +57,11 @@ class Probe:
             log.write(f"{self.name} {run} {os.getpid()}\n")
         gain = GAIN * self.scale * (data[:, 1].std() + np.random.rand())  # noqa: NPY002
         gain *= importlib.import_module(self.late).GAIN if self.late else 1
-        gain *= float(Path(self.table).read_text()) if self.table else 1
+        gain *= read_gain(self.table) if self.table and Path(self.table).exists() else 1
+        if self.script:  # by a path that no setting names
+            spec = importlib.util.spec_from_file_location("script", f"{self.script}.py")
+            spec.loader.exec_module(script := importlib.util.module_from_spec(spec))
+            gain *= script.GAIN
         data[:] = 0
         match json.loads(os.environ.get("FAULTS", "{}")).get(f"{self.name} {run}"):
             case "raise":
@@ -56,6 +70,18 @@ class Probe:
                 raise SystemExit(3)
             case "crash":
                 os.kill(os.getpid(), signal.SIGKILL)
+            case "quit":
+                os._exit(0)
+            case "orphan":
+                if os.fork():
+                    os.kill(os.getpid(), signal.SIGKILL)
+                time.sleep(120)
+            case "kill dask":
+                os.kill(os.getppid(), signal.SIGKILL)
+                time.sleep(120)
+            case "wait":
+                while not Path("go").exists():
+                    time.sleep(0.02)
             case "hang":
                 subprocess.Popen(["sleep", "120"])
                 ctypes.PyDLL(None).sleep(120)  # holds the GIL

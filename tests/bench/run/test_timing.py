@@ -1,8 +1,9 @@
+import builtins
 import time
 
 import numpy as np
 
-from bench.run.timing import timed
+from bench.run.timing import leave_out_loading, timed
 from estimators.data.sharing import share
 from estimators.data.signals import Signals
 
@@ -30,3 +31,14 @@ def test_shared_work_is_done_once_and_charged_to_each_user(monkeypatch):
             charged.append(clock.seconds)
     assert charged == [111, 11, 111]
     assert now[0] == 113
+
+
+def test_a_fit_is_not_charged_for_its_imports(tmp_path, monkeypatch):
+    (tmp_path / "slow_to_import.py").write_text("import time\ntime.sleep(0.3)")
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(builtins, "__import__", builtins.__import__)  # to be put back
+    leave_out_loading.__wrapped__()
+    with timed() as watch:
+        __import__("slow_to_import")
+        time.sleep(0.02)
+    assert 0.02 <= watch.seconds < 0.3

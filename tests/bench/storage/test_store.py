@@ -1,5 +1,3 @@
-import os
-
 import numpy as np
 
 from bench.storage.store import Store
@@ -46,37 +44,3 @@ def test_two_studies_share_a_store_and_then_compute_only_what_is_new(lab, unbrok
     assert lab.calls().keys() == {"a 4", "a 5", *(f"b {run}" for run in range(6))}
     assert lab.scores().equals(unbroken)
     assert unbroken.groupby("estimator")["mse"].nunique().eq(6).all()
-
-
-def test_changed_code_is_never_answered_from_the_store(lab):
-    def edit(name, old, new):
-        """Keeps the size and the time, as a quick edit does: Python would trust its stale .pyc."""
-        path = lab.folder / name
-        before = path.stat()
-        path.write_text(path.read_text().replace(old, new))
-        os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
-
-    def rerun():
-        """The estimators that were fitted again, and those whose scores changed."""
-        before = lab.scores()
-        lab.calls()
-        lab.study(*study)
-        changed = before["estimator"][lab.scores()["mse"] != before["mse"]]
-        return {task.split()[0] for task in lab.calls()}, set(changed)
-
-    (lab.folder / "hidden.py").write_text("GAIN = 0.5\n")
-    (lab.folder / "gain.txt").write_text("0.5")
-    study = [
-        "runs=1",
-        "jobs=1",
-        "estimators=[b,a]",
-        "+estimators.a.late=hidden",
-        "+estimators.b.table=gain.txt",
-    ]
-    lab.study(*study)
-    edit("hidden.py", "0.5", "0.7")  # imported by no statement
-    assert rerun()[1] == {"a"}
-    edit("gain.txt", "0.5", "0.7")
-    assert rerun() == ({"b"}, {"b"})
-    edit("helper.py", "0.5", "0.7")
-    assert rerun()[1] == {"a", "b"}
