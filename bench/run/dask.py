@@ -11,6 +11,8 @@ from contextlib import ExitStack, suppress
 from queue import Empty, SimpleQueue
 from typing import Any
 
+from distributed import Client, KilledWorker, LocalCluster
+
 from .messages import Batch, Outcome, Setup
 from .pool import Pool
 from .worker import describe
@@ -27,8 +29,6 @@ _pools: dict[str, Pool] = {}
 def run_on_dask(
     work: Iterable[Batch], setup: Setup, address: str | None, jobs: int, record: Callable[[Outcome], None]
 ) -> None:
-    from distributed import KilledWorker
-
     for name in ("distributed", "distributed.client"):  # they log tracebacks for what we say in a line
         logging.getLogger(name).setLevel(logging.CRITICAL)
     study = uuid.uuid4().hex
@@ -36,14 +36,13 @@ def run_on_dask(
         client = _connect(stack, address, jobs)
         stack.callback(_release, client, study)
         try:
-            for batch, future in _completed(client, study, setup, _with_data(work, record)):
-                try:
-                    outcomes = future.result()
-                except KilledWorker:
+            # Dask also gives up on runs that only waited at a worker that died, so each gets a turn alone.
+            suspects = list(_given_up(_completed(client, study, setup, _with_data(work, record)), record))
+            for suspect in suspects:
+                for batch in _given_up(_completed(client, study, setup, iter([suspect])), record):
                     failure = {"error": "the Dask scheduler gave this run up, since its workers kept dying"}
-                    outcomes = [Outcome.of(batch, task, failure) for task in batch.tasks]
-                for outcome in outcomes:
-                    record(outcome)
+                    for task in batch.tasks:
+                        record(Outcome.of(batch, task, failure))
         except Exception as error:
             if client.status == "running" and not isinstance(error, CancelledError | ConnectionError):
                 raise
@@ -51,9 +50,19 @@ def run_on_dask(
             raise OSError(f"{lost}. Finished tasks are stored, and the same command resumes") from error
 
 
-def _connect(stack: ExitStack, address: str | None, jobs: int) -> Any:
-    from distributed import Client, LocalCluster
+def _given_up(finished: Iterable[tuple[Batch, Any]], record: Callable[[Outcome], None]) -> Iterator[Batch]:
+    """Record the outcomes, and yield the batches that have none."""
+    for batch, future in finished:
+        try:
+            outcomes = future.result()
+        except KilledWorker:
+            yield batch
+        else:
+            for outcome in outcomes:
+                record(outcome)
 
+
+def _connect(stack: ExitStack, address: str | None, jobs: int) -> Client:
     scheduler: Any = address
     if address is None:
         scheduler = stack.enter_context(
@@ -75,7 +84,9 @@ def _connect(stack: ExitStack, address: str | None, jobs: int) -> Any:
         raise OSError(f"no Dask scheduler answers at {address}") from error
 
 
-def _completed(client: Any, study: str, setup: Setup, work: Iterator[Batch]) -> Iterator[tuple[Batch, Any]]:
+def _completed(
+    client: Client, study: str, setup: Setup, work: Iterator[Batch]
+) -> Iterator[tuple[Batch, Any]]:
     """Each batch with its future, as they finish. Enough are under way that workers who join find work."""
     running: dict[Any, Batch] = {}
     done: SimpleQueue[Any] = SimpleQueue()
@@ -122,7 +133,7 @@ def _run(study: str, setup: bytes, batch: bytes) -> list[Outcome]:
     return list(pool.run(pickle.loads(batch)))
 
 
-def _release(client: Any, study: str) -> None:
+def _release(client: Client, study: str) -> None:
     if client.status == "running":
         with suppress(OSError):
             client.run(_close_pool, study, on_error="ignore")

@@ -9,7 +9,7 @@ import pytest
 
 
 class Cluster:
-    """It runs in a folder without the lab's plugins, and gives a run up when that has killed two workers."""
+    """It runs in a folder without the lab's plugins, and gives a run up when that has killed a worker."""
 
     LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
 
@@ -29,7 +29,7 @@ class Cluster:
 @pytest.fixture
 def cluster(lab, tmp_path, monkeypatch):
     pytest.importorskip("distributed")
-    monkeypatch.setenv("DASK_DISTRIBUTED__SCHEDULER__ALLOWED_FAILURES", "1")
+    monkeypatch.setenv("DASK_DISTRIBUTED__SCHEDULER__ALLOWED_FAILURES", "0")
     (tmp_path / "elsewhere").mkdir()
     return Cluster(lab, tmp_path / "elsewhere")
 
