@@ -25,7 +25,7 @@ _BUILT_IN = {
     "pem_val_or2": ("PEM + VAL + or2", Look("#999933", "v", True)),
     "spice": ("SPICE", Look("#332288", "D", True)),
     "arx": ("ARX + AIC", Look("#777777", "s")),
-    "granger": ("Granger tests", Look("#117733", "+")),
+    "granger": ("Granger tests", Look("#117733", "P")),
     "pcmci": ("PCMCI", Look("#CC6677", "<")),
     "pcmci_plus": ("PCMCI+", Look("#661100", "<", True)),
     "var_lingam": ("VARLiNGAM", Look("#BBAA33", "p")),

@@ -77,6 +77,7 @@ class Study:
         self.rows = rows.assign(case=rows.groupby(["job", SIZE]).ngroup())
         self.ok = self.rows[self.rows.status == "ok"]
         self._estimates: dict[Score, pd.DataFrame] = {}
+        self._data_sets = {job.swept[DATA_SET] for job in jobs if DATA_SET in job.swept}
         self._stems: set[tuple[str, str]] = set()
         scores = {s.key: s for s in (*CHOICES, *(cod(int(name.removeprefix("cod_"))) for name in horizons))}
         known = [key for key, s in scores.items() if self.view.scores and s.of(self.ok).notna().any()]
@@ -87,7 +88,8 @@ class Study:
 
     def name(self, key: object) -> str:
         """What to call an estimator, an experiment or a swept value."""
-        return self.view.names.get(str(key), name_of(str(key)))
+        usual = str(key).replace("_", " ") if key in self._data_sets else name_of(str(key))
+        return self.view.names.get(str(key), usual)
 
     def label(self, score: Score) -> str:
         return self.view.names.get(score.key, score.label)

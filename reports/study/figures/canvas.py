@@ -48,7 +48,8 @@ def panels(
     grid = figure.add_gridspec(rows, -(-count // rows))
     made = [figure.add_subplot(grid[place]) for place in range(count)]
     for axes in made:  # ticks that depend on a panel's size would change after the layout
-        axes.locator_params(nbins=6 if width / columns > 2 else 4)
+        axes.locator_params(nbins=6)
+        axes.locator_params("x", nbins=6 if width / columns > 2 else 3, steps=[1, 2, 5, 10])
     return figure, made
 
 
@@ -113,8 +114,8 @@ def curve(
     bars = np.stack([np.column_stack((places, end))[:, ::step] for end in (low, high)], axis=1)
     look: dict[str, Any] = {"color": style["color"], "linewidth": 0.7, "transform": line.get_transform()}
     axes.add_collection(LineCollection(list(bars), **look), autolim=False)
-    reach = 0.5 * np.abs(mean)
-    ends = np.concatenate([np.maximum(low, mean - reach), np.minimum(high, mean + 2 * reach)])
+    reach = 0.75 * np.abs(mean)
+    ends = np.concatenate([np.maximum(low, mean - reach), np.minimum(high, mean + 4 * reach)])
     axes.update_datalim(np.column_stack((np.tile(places, 2), ends))[:, ::step])
 
 

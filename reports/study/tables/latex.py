@@ -14,7 +14,7 @@ from reports.study.tables.escape import ems, latex_text
 from reports.study.tables.table import ReportTable
 
 # All in points.
-SIZE, LINE, SMALL_SIZE, GAP = 8, 9.5, 6, 8
+SIZE, LINE, SMALL_SIZE, GAP = 8, 9.5, 6, 6
 TALLEST = 420
 """What a float may hold beside its caption."""
 WIDEST_COLUMN = 260
@@ -46,7 +46,7 @@ def latex_files(table: ReportTable, inches: float, notes: Sequence[str]) -> tupl
         heading = rf"\caption{{{caption}}}\label{{tab:{table.name}}}"
         if number > 1:
             heading = r"\addtocounter{table}{-1}\caption{Continued.}"
-        floats += [rf"\begin{{{kind}}}[tp]", r"\centering", heading, r"\smallskip", _stack(page)]
+        floats += [rf"\begin{{{kind}}}[tp]", r"\centering", heading, r"\medskip", _stack(page)]
         floats += [rf"\end{{{kind}}}", *[r"\clearpage"] * (number % FLOATS_AT_ONCE == 0)]
     return f"% {caption}\n{_stack(pieces)}\n", "\n".join([*floats, ""])
 
@@ -70,7 +70,7 @@ def _pieces(table: ReportTable, width: float) -> Iterator[Piece]:
 def _natural_width(table: ReportTable, column: int) -> float:
     """That of its cells. The heading is wrapped to match."""
     needed = [min(SIZE * ems(word), WIDEST_HEADING) for word in table.header[column].split()]
-    needed.append(min(SIZE * ems(table.header[column]) / 2, WIDEST_HEADING))
+    needed.append(min(SIZE * ems(table.header[column]) * 0.65, WIDEST_HEADING))
     for number, row in enumerate(table.rows):
         top, _, under = row[column].partition("\n")
         needed += [SIZE * ems(top) * (BOLD if (number, column) in table.best else 1)]
