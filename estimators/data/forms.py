@@ -38,11 +38,12 @@ class Record:
     """None for an array, whose rows are the record's."""
     cautions: tuple[str, ...] = ()
     """What was guessed or left out in reading."""
-    following: Callable[[int], Any] | None = None
+    times: Callable[[np.ndarray], Any] | None = None
+    """From rows, which may lie past the last, to a pandas index of their times. None without a time."""
 
     def next_times(self, count: int) -> Any:
         """The times of the `count` samples after the last row, as a pandas index; None without a time."""
-        return self.following and self.following(count)
+        return self.times and self.times(len(self.values) + np.arange(count))
 
     def ages(self, complete: np.ndarray) -> np.ndarray:
         """For each complete row, how many complete rows lead up to it without a break."""

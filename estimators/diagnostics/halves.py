@@ -84,7 +84,7 @@ def _rows(records: Sequence[Record], start: int, stop: int) -> list[Record]:
                 jumps=None if jumps is None else jumps[(jumps > first) & (jumps < last)] - first,
                 ticks=None if ticks is None else ticks[first:last],
                 origin=None,
-                following=None,
+                times=None,
             )
             parts.append(part)
         start, stop = start - len(record.values), stop - len(record.values)

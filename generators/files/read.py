@@ -55,6 +55,7 @@ def read_signals(paths: Any, **keywords: Any) -> Recording:
         logs = {"The joined files": join_logs(logs)}
     first_name, first = next(iter(logs.items()))
     records, grids = {}, {}
+    stated = Grid(float(options.sample_time), None) if options.sample_time else None
     for name, log in logs.items():
         with naming(name):
             grid, parts = lay_out(log)
@@ -65,23 +66,16 @@ def read_signals(paths: Any, **keywords: Any) -> Recording:
             )
         frames = [pd.DataFrame(p.values, time_index(p, p.time), p.names, copy=False) for p, _ in parts]
         records[name] = [frame if log.names == first.names else frame[first.names] for frame in frames]
-        timed = grid and log.is_timed
-        if own := _readable(grid) if grid and timed else log.sample_time and Grid(log.sample_time, "s"):
-            grids[name] = own
+        timed = grid if log.is_timed else None
+        if own := timed or (Grid(log.sample_time, "s") if log.sample_time else None):
+            grids[name] = _readable(own)
         for frame in records[name]:
-            frame.attrs = {"signals": tuple(first.names)}
-            if stated := options.sample_time or (own and own.sample_time):
-                frame.attrs |= {
-                    "sample_time": stated,
-                    "time_unit": "s" if own and own.unit and not options.sample_time else None,
-                }
-            if stated and (options.sample_time or not timed):  # it holds at this step of this kind of index
-                frame.attrs["index_step"] = {frame.index.dtype.kind: grid.sample_time if grid else 1}
+            frame.attrs = {"signals": tuple(first.names)} | _sampling(frame, grid, stated or own, timed)
         notes += [f"{name}: {note}" for note in log.notes]
     if not options.allow_overlap:
         _refuse_overlap(records)
     common = _common_grid(grids)
-    common = Grid(float(options.sample_time), None) if options.sample_time else common
+    common = stated or common
     frames = [frame for each in records.values() for frame in each]
     notes.append(_summary(list(logs.values()), len(frames), common))
     return Recording(frames, common.step if common else None, common.unit if common else None, notes)
@@ -121,11 +115,8 @@ def _read_table(source: Any, options: Options) -> Table:
         return frame_table(as_pandas(source))
     with (path := Path(source)).open("rb") as file:
         start = file.read(64)
-    if (
-        path.suffix.lower() in (".npy", ".npz")
-        or start.startswith(b"MATLAB ")
-        or (path.suffix.lower() == ".mat" and b"\0" in start)
-    ):
+    matlab = path.suffix.lower() == ".mat" and (start.startswith(b"MATLAB") or b"\0" in start)
+    if matlab or path.suffix.lower() in (".npy", ".npz"):
         return read_arrays(path, options)
     return (read_workbook if start[:4] in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0") else read_text)(path, options)
 
@@ -166,6 +157,17 @@ def _own_keys(keys: Sequence[Key], table: Table, tables: dict[str, Table]) -> li
     return [key for key in keys if table.find(key) or not any(each.find(key) for each in tables.values())]
 
 
+def _sampling(
+    frame: pd.DataFrame, grid: Grid | None, sampled: Grid | None, timed: Grid | None
+) -> dict[str, Any]:
+    """For `attrs`. A sample time that the index does not show holds at this step of this kind of index."""
+    if sampled is None:
+        return {}
+    attrs = {"sample_time": sampled.sample_time, "time_unit": "s" if sampled.unit else None}
+    step = {frame.index.dtype.kind: grid.sample_time if grid else 1}
+    return attrs if sampled is timed else attrs | {"index_step": step}
+
+
 def _refuse_overlap(records: dict[str, list[pd.DataFrame]]) -> None:
     """Files that cover the same dates are far more often different signals than different experiments."""
     dated = {name: each for name, each in records.items() if each[0].index.dtype.kind == "M"}
@@ -202,7 +204,6 @@ def _summary(logs: list[Log], records: int, grid: Grid | None) -> str:
     rows, names = sum(len(log.rows) for log in logs), logs[0].names
     incomplete = sum(np.isnan(log.values).any(axis=1).sum() for log in logs)
     text = f"Using {counted(len(names), 'signal')} ({listing(names)}): {counted(rows, 'row')}"
-    text += f" in {counted(records, 'record')}, " + (
-        f"sample time {grid}" if grid else "taken as evenly spaced"
-    )
+    text += f" in {counted(records, 'record')}, "
+    text += f"sample time {grid}" if grid else "taken as evenly spaced"
     return text + (f"; missing values in {counted(incomplete, 'row')} are gaps." if incomplete else ".")

@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Collection
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -34,29 +33,33 @@ def numbers_its_rows(frame: pd.DataFrame) -> bool:
 
 
 def frame_table(frame: pd.DataFrame, signals: Collection[str] = ()) -> Table:
-    """The columns, then the index. `signals`, and those that `read_signals` gave, are not guessed at."""
+    """The index, then the columns. `signals`, and those that `read_signals` gave, are not guessed at."""
     names, signals = list(map(str, frame.columns)), {*signals, *frame.attrs.get("signals", ())}
     check_width(len(names))
     if repeated := [name for name, count in Counter(names).items() if count > 1]:
         raise ValueError(f"two columns are named {repeated[0]!r}")
-    bare = pd.DataFrame(frame).reset_index(drop=True)  # without attrs, which pandas copies for each column
     if all(dtype == np.float64 for dtype in frame.dtypes):
-        columns = [Column(numbers) for numbers in bare.to_numpy().T]
-    else:
-        columns = [parse_cells(cells.infer_objects(), "") for _, cells in bare.items()]
+        columns = [Column(numbers) for numbers in frame.to_numpy().T]
+    else:  # a new frame has no attrs, which pandas would copy for each column
+        columns = [_column(cells) for _, cells in pd.DataFrame(frame).items()]
     for column, name in zip(columns, names, strict=True):
         column.name, column.header = name, re.sub(r"^Unnamed: \d+$", "", name)
         if name in signals or (column.header and not column.count and not len(column.words)):
             column.role = "signal"
-    for level, name in enumerate([] if numbers_its_rows(frame) else frame.index.names):
-        cells, header = pd.Series(frame.index.get_level_values(level)), "" if name is None else str(name)
-        columns.append(
-            replace(parse_cells(cells.infer_objects(), header), name=header or "the index", role="index")
-        )
+    for level, label in enumerate([] if numbers_its_rows(frame) else frame.index.names):
+        columns.insert(level, column := _column(frame.index.get_level_values(level)))
+        column.role, column.header = "index", "" if label is None else str(label)
+        column.name = f"{column.header} (index)".strip()
     rows = np.arange(len(frame))
     for column in columns:
         column.rows = rows
     return Table(columns, rows)
+
+
+def _column(cells: pd.Series | pd.Index) -> Column:
+    if cells.dtype.kind == "c":
+        raise ValueError(f"column {cells.name!r} holds {cells.dtype}, not real numbers")
+    return parse_cells(pd.Series(cells.array).infer_objects(), "")
 
 
 def time_index(log: Log, time: np.ndarray) -> pd.Index:

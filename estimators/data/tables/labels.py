@@ -19,11 +19,10 @@ RECORD_NAME = re.compile(
     r"|trajectory|session|simulation)[ _.-]?(id|no|nr|number|#)?|id"
 )
 ENTITY_NAME = re.compile(r"(?i)firm|company|country|site|station|unit|device|machine|patient|.*[ _.-](id|no)")
-TAG_NAME = re.compile(
-    r"(?i)_?(tag|entity|sensor|signal|variable|channel|metric|parameter|point|item|field|series|name|key|id)"
-    r"[ _.-]?(id|name|index)?"
-)
+TAG_NAME = re.compile(r"(?i)_?(tag|entity|variable|metric|parameter|field)[ _.-]?(id|name|index)?")
+TAG_HINT = re.compile(r"(?i)(sensor|signal|channel|point|item|series|name|key|id)[ _.-]?(id|name|index)?")
 VALUE_NAME = re.compile(r"(?i)_?(value|val|state|reading|wert|messwert)")
+QUALITY_NAME = re.compile(r"(?i)quality|status|flags?|millitm")
 
 
 def label_codes(column: Column) -> np.ndarray:
@@ -47,41 +46,48 @@ def widen(table: Table, options: TableOptions) -> Table:
     """A long table of (time, tag, value) with a column for each tag. Any other table is left as it is."""
     label = table.select_one(options.record_column, "--record-column")
     tag = table.select_one(options.tag_column, "--tag-column")
-    numeric = [column for column in table.columns if column.count]
-    if not tag and len(numeric) > 4 and not any(VALUE_NAME.fullmatch(column.header) for column in numeric):
+    free = [column for column in table.columns if column.role != "signal" and column not in (label, tag)]
+    if not tag and not any(map(_tag_rank, free)) and not 0 < sum(c.count > 0 for c in free) <= 4:
         return table
-    clocks = find_clocks(table, [column for column in table.columns if column not in (label, tag)])
+    clocks = find_clocks(table, [column for column in free if not _tag_rank(column)])
     time = next((clock.columns for clock in clocks if clock.kind < Kind.COUNTER), [])
     time = [column for column in table.find(options.time or "") if column not in time] or time
-    taken = [
-        label,
-        *time,
-        *(c for clock in clocks for c in clock.columns if not TAG_NAME.fullmatch(c.header)),
+    free = [c for c in free if c not in time and not any(c in clock.columns for clock in clocks)]
+    numeric = [c for c in free if c.count and not (_tag_rank(c) or QUALITY_NAME.fullmatch(c.header))]
+    named = [column for column in numeric if VALUE_NAME.fullmatch(column.header)]
+    sole = len([column for column in numeric if not RECORD_NAME.fullmatch(column.header)]) == 1
+    # Beside several columns of numbers, or a label like 'run', only a plain name makes a tag.
+    tags = [
+        c
+        for c in free
+        if c not in numeric
+        and (_tag_rank(c) == 2 or (sole and (named or not RECORD_NAME.fullmatch(c.header))))
     ]
-    free = [column for column in table.columns if column not in taken and column.role != "signal"]
-    values = [c for c in free if c.count and VALUE_NAME.fullmatch(c.header)]
-    named_value = bool(values)
-    values = values or [c for c in free if c.count and c is not tag and not TAG_NAME.fullmatch(c.header)]
-    if tag and len(values) != 1:
-        raise ValueError(f"has no one column of values beside the tags in '{tag.name}'. Name it 'value'.")
-    free = [column for column in free if column not in values]
-    if len(values) != 1 or not (tag := tag or _find_tag(free, time, named_value)):
+    tags.sort(key=lambda column: (_tag_rank(column), column.is_text), reverse=True)
+    if not (tag := tag or next((column for column in tags if _names_signals(column, time)), None)):
         return table
-    label = label or find_label([column for column in free if column is not tag], [*time, tag])
+    values = named or [column for column in numeric if not RECORD_NAME.fullmatch(column.header)]
+    if len(values) != 1:
+        fix = "Name it 'value', or pass --record-column if the labels tell records apart"
+        raise ValueError(f"has no one column of values beside the tags in '{tag.name}'. {fix}.")
+    label = label or find_label([column for column in free if column not in (tag, *values)], [*time, tag])
     return _pivot(table, [*time, label] if label else time, tag, values[0])
 
 
-def _find_tag(columns: list[Column], time: list[Column], named_value: bool) -> Column | None:
-    found = []
-    for column in columns:
-        named = bool(TAG_NAME.fullmatch(column.header))
-        if (named and named_value) or (column.is_text and not RECORD_NAME.fullmatch(column.header)):
-            codes = label_codes(column)
-            # Logged on change, tags share no times. Blocks without shared times are phases of one signal.
-            mixed = named and (named_value or not _in_blocks(codes))
-            if 0 < codes.max() < len(codes) / 2 and (mixed or _sets_apart(column, time)):
-                found.append(((named, column.is_text, codes.max()), column))
-    return max(found, key=lambda pair: pair[0])[1] if found else None
+def _tag_rank(column: Column) -> int:
+    return 2 if TAG_NAME.fullmatch(column.header) else 1 if TAG_HINT.fullmatch(column.header) else 0
+
+
+def _names_signals(column: Column, time: list[Column]) -> bool:
+    """Tags share their times. Logged on change they do not, but then they take turns."""
+    if (
+        not (column.is_text or _tag_rank(column))
+        or not 0 < (codes := label_codes(column)).max() < len(codes) / 2
+    ):
+        return False
+    plainly = _tag_rank(column) == 2 and (column.is_text or "tag" in column.header.lower())
+    takes_turns = _tag_rank(column) and column.is_text and not _in_blocks(codes)
+    return bool(takes_turns or plainly or _sets_apart(column, time))
 
 
 def _pivot(table: Table, keys: list[Column], tag: Column, value: Column) -> Table:
@@ -113,6 +119,5 @@ def _in_blocks(codes: np.ndarray) -> bool:
 def _sets_apart(label: Column, keys: list[Column]) -> bool:
     """Whether many rows share their keys, and hardly any their label too."""
     cells = pd.DataFrame({place: key.cells() for place, key in enumerate(keys)})
-    return (
-        cells.duplicated().mean() > 0.3 and cells.assign(label=label_codes(label)).duplicated().mean() < 0.02
-    )
+    shared = cells.duplicated().mean() > 0.3
+    return shared and cells.assign(label=label_codes(label)).duplicated().mean() < 0.02

@@ -70,7 +70,9 @@ def make_log(table: Table, options: TableOptions) -> Log:
     label = label or find_label([c for c in table.columns if c not in roles and c not in asked + time], time)
     roles |= {column: "time or a row counter" for each in [*clocks, clock] if each for column in each.columns}
     roles |= {label: "labels of records"} if label else {}
-    signals = _signals(table, asked, roles, doubtful=any(each.kind > Kind.NAMED for each in clocks))
+    signals = _signals(
+        table, asked, roles, doubtful=any(c is not clock or c.kind > Kind.NAMED for c in clocks)
+    )
     values = np.empty((len(signals), len(table.rows)))
     for row, column in zip(values, signals, strict=True):
         row[:] = column.numbers

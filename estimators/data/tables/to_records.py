@@ -66,7 +66,7 @@ def frame_records(
                 unit,
                 origin,
                 () if records else tuple(cautions),
-                partial(_following, part, grid) if grid and timed else None,
+                partial(_times, part, grid) if grid and timed else None,
             )
         )
     return records
@@ -102,5 +102,6 @@ def _sample_time(
     return (float(stated), unit) if stated else (None, None)
 
 
-def _following(log: Log, grid: Grid, count: int) -> pd.Index:
-    return own_index(log, grid.later(np.full(count, log.time[-1]), np.arange(1, count + 1)))
+def _times(log: Log, grid: Grid, rows: np.ndarray) -> pd.Index:
+    known = np.minimum(rows, len(log.rows) - 1)
+    return own_index(log, grid.later(log.time[known], rows - known))

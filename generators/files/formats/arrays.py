@@ -13,7 +13,15 @@ import pandas as pd
 from estimators.data.forms import holds_trials
 from estimators.data.memory import require_memory
 from estimators.data.tables.cells import parse_cells
-from estimators.data.tables.table import BYTES_PER_NUMBER, Column, Table, check_width, listing, split_keys
+from estimators.data.tables.table import (
+    BYTES_PER_NUMBER,
+    Column,
+    Table,
+    check_width,
+    listing,
+    split_keys,
+    unique_names,
+)
 
 from ..options import Options
 
@@ -36,12 +44,8 @@ def read_arrays(path: Path, options: Options) -> Table:
     for name in chosen:
         array = variables[name].T if options.transpose else variables[name]
         if array.ndim > (1 if array.dtype.names else 2):
-            array = _trials(
-                array, name, options, [len(text) for text in texts.values()], load is _load_matlab
-            )
-            notes.append(
-                f"took it for {len(array):,} records of {array.shape[1]:,} rows; --axes changes that."
-            )
+            array = _trials(array, options, list(map(len, texts.values())), load is _load_matlab)
+            notes.append(f"{len(array):,} records of {array.shape[1]:,} rows; --axes changes that.")
             breaks, array = list(range(1, array[..., 0].size, array.shape[1])), np.concatenate(array)
         columns += _columns(array, name.rpartition(".")[2], numbered=len(chosen) > 1)
     if len({len(column.numbers) for column in columns}) > 1:
@@ -116,25 +120,32 @@ def _from_hdf5(node: Any) -> Any:
 
 
 def _flatten(value: Any, name: str) -> Iterator[tuple[str, np.ndarray]]:
+    """Fields of structs by their dotted names. Tables, objects and sparse matrices stay unread."""
     if isinstance(value, dict):
-        for key, part in value.items():
-            if key == "signals" and "time" in value and isinstance(part, list | dict):  # Simulink's log
-                for number, signal in enumerate(part if isinstance(part, list) else [part], 1):
-                    label = text if isinstance(text := signal.get("label"), str) else f"signal{number}"
-                    yield from _flatten(
-                        signal.get("values"), f"{name}.{label.strip('<>').replace('.', '_')}".lstrip(".")
-                    )
-            elif not key.startswith("__"):
-                yield from _flatten(part, f"{name}.{key}".lstrip("."))
-    elif (
-        type(value) in (list, np.ndarray)
-        and np.ndim(value[:0]) == 1
-        and len(value)
-        and all(isinstance(v, str) for v in value)
-    ):
+        for key, part in _with_simulink_signals(value).items():
+            yield from () if key.startswith("__") else _flatten(part, f"{name}.{key}".lstrip("."))
+    elif type(value) in (list, np.ndarray) and len(value) and all(isinstance(item, str) for item in value):
         yield name, np.array(value, str)
-    else:  # tables, objects and sparse matrices stay unread
+    else:
         yield name, np.asarray(value if type(value) is np.ndarray or np.isscalar(value) else None)
+
+
+def _with_simulink_signals(struct: dict[str, Any]) -> dict[str, Any]:
+    """A "Structure With Time" with each signal as a field, named by its label."""
+    signals = struct.get("signals")
+    signals = [signals] if isinstance(signals, dict) else signals
+    if not isinstance(signals, list) or not all(
+        isinstance(each, dict) and "values" in each for each in signals
+    ):
+        return struct
+    labels = [
+        label.strip("<>").replace(".", "_") if isinstance(label := each.get("label"), str) else ""
+        for each in signals
+    ]
+    names = unique_names([label or "signal" for label in labels])
+    return {"time": struct.get("time")} | {
+        name: each["values"] for name, each in zip(names, signals, strict=True)
+    }
 
 
 def _choose(variables: Variables, options: Options) -> list[str]:
@@ -160,22 +171,17 @@ def _choose(variables: Variables, options: Options) -> list[str]:
     return [name for names in found.values() for name in names] or chosen
 
 
-def _trials(
-    array: np.ndarray, name: str, options: Options, name_counts: list[int], matlab: bool
-) -> np.ndarray:
+def _trials(array: np.ndarray, options: Options, name_counts: list[int], matlab: bool) -> np.ndarray:
     """As (records, time, signals). The axes are clear from a list of names, or in NumPy's usual order."""
     named = [axis for axis, size in enumerate(array.shape) if size in name_counts]
     if array.ndim == 3 and options.axes:
         return array.transpose([options.axes.index(axis) for axis in ("records", "time", "signals")])
-    if array.ndim == 3 and len(named) == 1 and holds_trials((moved := np.moveaxis(array, named[0], 2)).shape):
-        return moved
-    if array.ndim == 3 and len(named) == 1 and holds_trials((moved := moved.swapaxes(0, 1)).shape):
-        return moved
-    if holds_trials(array.shape) and not matlab:
+    if by_names := array.ndim == 3 and len(named) == 1:
+        moved = np.moveaxis(array, named[0], 2)
+        array = moved if moved.shape[1] >= moved.shape[0] else moved.swapaxes(0, 1)
+    if holds_trials(array.shape) and (by_names or not matlab):
         return array
-    raise ValueError(
-        f"{name or 'its array'} has the shape {array.shape}. Name three axes: --axes records,time,signals."
-    )
+    raise ValueError(f"holds an array of shape {array.shape}. Name three axes: --axes records,time,signals.")
 
 
 def _columns(array: np.ndarray, name: str, numbered: bool) -> Iterator[Column]:

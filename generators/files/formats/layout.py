@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import tee, zip_longest
+from itertools import chain, zip_longest
 
 from estimators.data.tables.cells import decimal_marks, is_missing, is_value, to_number
 from estimators.data.tables.table import counted, quoted
@@ -62,10 +62,9 @@ class Layout:
         self.notes += ["commas are decimal marks."] * ("," in self.marks)
 
     def skip(self, rows: Sequence[Row], where: str) -> None:
-        for number, cells in rows[:1]:
-            self.notes.append(
-                f"skipped {counted(len(rows), 'row')} {where}, from row {number}: {quoted(' '.join(cells))}."
-            )
+        if rows:
+            first = f"from row {rows[0][0]}: {quoted(' '.join(rows[0][1]))}"
+            self.notes.append(f"skipped {counted(len(rows), 'row')} {where}, {first}.")
 
     def footer_length(self, tail: Sequence[Row]) -> int:
         """How many of the last rows are totals, remarks, or a final row that was cut short."""
@@ -77,10 +76,8 @@ class Layout:
 
     def _is_footer(self, cells: Sequence[str]) -> bool:
         values, words = self.count(cells)
-        if any(
-            SUMMARY.fullmatch(a) and not SUMMARY.fullmatch(b)
-            for a, b in zip(cells, self.sample, strict=False)
-        ):
+        pairs = zip(cells, self.sample, strict=False)
+        if any(SUMMARY.fullmatch(cell) and not SUMMARY.fullmatch(usual) for cell, usual in pairs):
             return True
         if not self.fits(cells):
             return not any(map(is_value, cells[self.value_columns[0] :][:1]))
@@ -90,9 +87,7 @@ class Layout:
 def find_layout(head: Sequence[Row], options: Options, separator: str) -> Layout:
     """The layout that the first rows show. Between spaces, the words of a title have become cells."""
     head, spaced, stated = [row for row in head if any(row[1])], separator == " ", options.header_row
-    labview = next(
-        (n for n, cells in head if cells[0] == "X_Value" and head[0][1][0].startswith("LabVIEW")), None
-    )
+    labview = next((n for n, cells in head if cells[0] == "X_Value" and "LabVIEW" in head[0][1][0]), None)
     stated = labview if stated is None else stated
     layout = _profile([row for row in head if row[0] > (stated or 0)])
     if stated is None:
@@ -110,9 +105,8 @@ def find_layout(head: Sequence[Row], options: Options, separator: str) -> Layout
         )
     layout.width = max(layout.width, len(layout.names))
     layout.names += [""] * (layout.width - len(layout.names))
-    layout.skip(
-        titles := [row for row in head if row[0] < layout.first_row and row is not header], "above the data"
-    )
+    titles = [row for row in head if row[0] < layout.first_row and row is not header]
+    layout.skip(titles, "above the data")
     if labview:
         settings = {cells[0]: [*cells, ""][1] for _, cells in titles if cells[0]}
         layout.title_keys = list(settings)
@@ -145,9 +139,9 @@ def _profile(head: Sequence[Row]) -> Layout:
 
 def _find_header(head: Sequence[Row], layout: Layout, spaced: bool) -> tuple[Row | None, int]:
     """The row of names, if there is one, and the number of the first row of data."""
-    counts = ((i, *layout.count(cells)) for i, (_, cells) in enumerate(head) if layout.fits(cells))
-    valued, flawless = tee(count for count in counts if count[1])
-    start = next((i for i, _, words in flawless if not words), next(valued)[0])
+    valued = (i for i, (_, cells) in enumerate(head) if layout.fits(cells) and layout.count(cells)[0])
+    first = next(valued)
+    start = next((i for i in chain([first], valued) if not layout.count(head[i][1])[1]), first)
     if _numbers_the_columns(head[start:], layout):
         return head[start], head[start][0] + 1
     labels = [i for i in range(start) if _is_labels(head[i][1], layout, spaced)]

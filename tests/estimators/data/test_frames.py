@@ -221,3 +221,13 @@ def test_arrays_of_trials():
         read_records(trials.transpose(1, 2, 0))
     with pytest.raises(ValueError, match=r"3 1-D arrays.*column_stack"):
         identify_network([U, E, PLANT.y])
+
+
+def test_the_index_is_the_time_beside_other_dates_and_ramps():
+    frame = LOG.assign(dose=0.5 * np.arange(300), sent=MINUTES[::-1])
+    (record,) = read_records(frame[["dose", "sent", "u"]])
+    assert record.names == ("dose", "u")
+    assert_array_equal(record.values[:, 1], PLANT.u)
+    assert list(record.times(np.array([0, 299]))) == [MINUTES[0], MINUTES[-1]]
+    with pytest.raises(ValueError, match="real numbers"):
+        read_records(LOG * 1j)

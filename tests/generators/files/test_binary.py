@@ -184,7 +184,7 @@ def test_simulink_and_ascii_files(tmp_path):
     assert_signals(result)
     assert result.sample_time == 0.5
     scipy.io.savemat(tmp_path / "one.mat", {"time": TIME, "signals": {"values": VALUES, "label": ""}})
-    assert_signals(read_signals(tmp_path / "one.mat"), ("signal11", "signal12"))
+    assert_signals(read_signals(tmp_path / "one.mat"), ("signal1", "signal2"))
     np.savetxt(tmp_path / "ascii.mat", VALUES, "%16.7e")
     assert_signals(read_signals(tmp_path / "ascii.mat"), ("x1", "x2"))
 

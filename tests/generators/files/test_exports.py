@@ -175,3 +175,16 @@ def test_lines_and_cells_past_the_limits(read, quote):
         read("1.25," * 30_000)
     with pytest.raises(ValueError, match=r"row 3, column 2 \('y'\): 'x{57}\.\.\.'"):
         read(f"u,y\n1,2\n3,{quote}{'x' * 200_000}{quote}\n" + WIDE.to_csv(index=False, header=False))
+
+
+def test_signals_named_like_tags_and_values_stay(read):
+    table = pd.DataFrame({"time": HOURS, "signal": VALUES[:, 0] > 0, "value": VALUES[:, 1]})
+    assert list(read(table).records[0]) == ["signal", "value"]
+    panel = WIDE.assign(state=VALUES[::-1, 0], id=np.tile([1, 2, 3], 40), time=np.repeat(HOURS[:40], 3))
+    assert [list(record) for record in read(panel).records] == [["u", "y", "state"]] * 3
+
+
+def test_tags_with_several_columns_of_values(read):
+    assert_wide(read(LONG.assign(low=LONG.value - 1)))
+    with pytest.raises(ValueError, match="no one column of values beside the tags in 'tag'"):
+        read(LONG.assign(low=LONG.value - 1).rename(columns={"value": "high"}))

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from itertools import pairwise
+from statistics import median_low
 
 import numpy as np
 import pandas as pd
@@ -153,27 +154,21 @@ def _refuse_irregular(log: Log, steps: np.ndarray, single: np.ndarray, rows: np.
     whole = np.abs(steps - np.round(steps)) <= np.abs(steps[single] - 1).max(initial=0.25)
     odd = ~single & ~((steps > 1.5) & (whole | (steps > 3.5)))
     slower = np.convolve(~single, np.ones(10), "same")[: len(steps)] == 10  # many gaps on end
-    unit, cause = f" {grid.unit}" if grid.unit else "", ""
+    cause = ""
     if slower.any() or single.mean() < 0.5 or odd.sum() > max(ODD_SHARE * len(steps), 2 * (len(steps) > 20)):
         place = np.argmax(slower if slower.any() else odd if odd.any() else ~single)
-        cause = (
-            f"{log.clock.name} usually steps by {grid.step:.4g}{unit}, but by {steps[place] * grid.step:.4g}"
-        )
-        cause += f"{unit} before row {rows[place]}, and {counted((~single).sum(), 'step')} in all differ"
+        other = replace(grid, step=steps[place] * grid.step)
+        cause = f"{log.clock.name} usually steps by {grid}, but by {other}"
+        cause += f" before row {rows[place]}, and {counted((~single).sum(), 'step')} in all differ"
     for name, values in zip(log.names, log.values.T, strict=True) if log.was_long and not cause else ():
         waits = np.diff(np.flatnonzero(~np.isnan(values)))
-        if (
-            len(waits) > 2
-            and waits.mean() > 2
-            and np.mean(np.abs(waits - np.median(waits)) < 0.15 * waits) < 0.7
-        ):
+        seldom = len(waits) > 2 and waits.mean() > 2
+        if seldom and np.mean(np.abs(waits - np.median(waits)) < 0.15 * waits) < 0.7:
             cause = f"'{name}' comes seldom and unevenly, as if logged on change"
     if cause:
         # A step in which a typical signal is nearly always logged anew.
         spans = [np.diff(log.time[~np.isnan(values)]) for values in log.values.T]
-        safe = np.quantile(
-            [np.quantile(w[w > 0], 0.9) for w in spans if (w > 0).any()] or [1], 0.5, method="lower"
-        )
+        safe = median_low([np.quantile(span[span > 0], 0.9) for span in spans if (span > 0).any()] or [1])
         guess = f", and --columns to keep {log.clock.name} if it is a signal" * (log.clock.kind > Kind.NAMED)
         raise ValueError(
             f"the sampling is irregular: {cause}. Pass --hold {float(f'{safe:.2g}'):g} to take each signal's "

@@ -70,7 +70,11 @@ def find_clocks(table: Table, candidates: list[Column]) -> list[Clock]:
             kind = _numeric_kind(column, column is filled[0] or column.role == "index", table.has_header)
             if kind is not None and (len(filled) > 1 or kind is Kind.NAMED):
                 clocks.append(Clock([column], kind))
-    return sorted(clocks, key=lambda clock: (clock.kind is Kind.COUNTER, _stalls(clock.columns), clock.kind))
+    return sorted(clocks, key=_distrust) if len(clocks) > 1 else clocks
+
+
+def _distrust(clock: Clock) -> tuple[bool, bool, Kind, bool]:
+    return clock.kind is Kind.COUNTER, _stalls(clock.columns), clock.kind, clock.columns[0].role != "index"
 
 
 def _date_clocks(candidates: list[Column]) -> list[Clock]:
@@ -85,13 +89,13 @@ def _date_clocks(candidates: list[Column]) -> list[Clock]:
             str(cell).removesuffix(" 00:00:00") for cell in column.words.iloc[:: 1 + len(column.words) // 20]
         ]
         dotted = DOTTED_NAME.search(column.header) and all(map(DOTTED.fullmatch, sample))
-        if dotted or all(re.match(r"\d+:", cell) and is_stamp(cell) for cell in sample):
+        if dotted or all(re.match(r"(0 days )?\d+:", cell) and is_stamp(cell) for cell in sample):
             times.append(
                 [column, *[c for c in candidates if c.is_text and c.words.iloc[0] in ("AM", "PM")][:1]]
             )
         elif column.words.dtype != object or 2 * sum(map(is_stamp, sample)) > len(sample):
             (whole if ":" in "".join(sample) else dates).append([column])
-    if dates and _stalls(dates[0]):
+    if dates and any(column.count for column in candidates) and _stalls(dates[0]):
         times += [
             [c] for c in candidates if c.count and re.fullmatch("(?i)hour|hr|stunde|time|hhmm(ss)?", c.header)
         ]
