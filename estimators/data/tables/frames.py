@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_hashable
 
 from .cells import parse_cells
 from .log import Log
@@ -57,7 +58,7 @@ def frame_table(frame: pd.DataFrame, signals: Collection[str] = ()) -> Table:
 
 
 def _column(cells: pd.Series | pd.Index) -> Column:
-    if cells.dtype.kind == "c":
+    if cells.dtype.kind == "c" or (cells.dtype == object and not all(map(is_hashable, cells))):
         raise ValueError(f"column {cells.name!r} holds {cells.dtype}, not real numbers")
     return parse_cells(pd.Series(cells.array).infer_objects(), "")
 

@@ -77,13 +77,13 @@ def _without_footer(lines: Iterable[Line], layout: Layout, separator: str) -> It
 def _checked(lines: Iterable[Line], layout: Layout, separator: str, breaks: list[Row]) -> Iterator[Line]:
     """The lines of data; the others go to `breaks`. It checks lengths, as pandas pads short rows."""
     titles, usual = set(), len(layout.sample)
-    keys = tuple(key + separator for key in layout.title_keys)
+    keys = ("#", *(key + separator for key in layout.title_keys))
     for number, line in lines:
         bare = "".join(line.split('"')[::2]) if '"' in line else line
         count = len(bare.split()) if separator == " " else bare.count(separator) + 1
         if number < layout.first_row:
             titles.add(line)
-        elif line in titles or line.startswith(keys) or COMMENT.match(line):
+        elif line in titles or (line.startswith(keys) and (line[0] != "#" or COMMENT.match(line))):
             breaks.append((number, [line]))
         elif count == usual or layout.fits(cells := split(line, separator)):
             yield number, line

@@ -94,7 +94,9 @@ def test_polars_and_pyarrow_give_the_same_records(library, name):
 )
 def test_any_index_orders_the_rows_and_goes_on(index, sample_time, unit):
     frame = PLANT.set_axis(index)
-    (whole,), (early,), (late,) = (read_records(part[::-1]) for part in (frame, frame[:200], frame[207:]))
+    (whole,), (early,), (late,) = (
+        read_records(p.iloc[::-1]) for p in (frame, frame.head(200), frame.tail(93))
+    )
     assert_array_equal(whole.values, PLANT)
     assert (whole.sample_time, whole.time_unit) == (pytest.approx(sample_time), unit)
     assert_array_equal(np.diff(whole.ticks), 1)

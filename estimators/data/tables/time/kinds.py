@@ -109,6 +109,10 @@ def _numeric_kind(column: Column, first: bool, has_header: bool) -> Kind | None:
     name, _ = name_and_unit(column.header)
     if TIME_NAME.fullmatch(name):
         return Kind.NAMED
+    head = column.numbers[:100]
+    hinted = TIME_HINT.fullmatch(name) or (has_header and COUNTER_NAME.fullmatch(name))
+    if not (first or hinted) and min((head[1:] > head[:-1]).sum(), (head[1:] < head[:-1]).sum()) > 30:
+        return None  # a shortcut for plain signals, which rise and fall
     numbers = column.numbers[np.isfinite(column.numbers)]
     if len(numbers) < 3:
         return None
