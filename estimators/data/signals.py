@@ -103,8 +103,8 @@ class Signals:
                 f"too few rows: with lags={lags} the data give {usable} usable rows, and {MIN_ROWS} are "
                 f"needed, which takes a record of {lags + MIN_ROWS} rows without gaps"
             )
-        checks.check_lags(lags, usable)
         checks.check_memory(len(self), lags)
+        checks.check_lags(lags, usable)
         return lags
 
     def _raise_doubts(self, values: np.ndarray, records: list[Record]) -> None:
