@@ -8,8 +8,12 @@ from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
+import pandas as pd
 
 from generators.draw import Draw
+from generators.files.edges import read_edges, split_edge
+from generators.files.formats.lines import numbered_lines
+from generators.files.read import naming
 from generators.recorded import Recorded
 
 MOST_FILES = 100_000
@@ -61,26 +65,30 @@ class Suite:
         """A file, as a whole network. The i-th generator spawned from a seed, as run i's is, gets file i."""
         files, key = self._files(), getattr(rng.bit_generator.seed_seq, "spawn_key", ())
         data, *graph = map(Path, files[key[-1] % len(files) if key else 0])
-        if graph and not _is_matrix(graph[0]):
-            return self._recorded(data, graph[0]).draw(rng)
-        try:
-            draw = self._recorded(data).draw(rng) if graph else self._archive(data)
-            signals = np.shape(draw.fit[0])[1]
-            return replace(draw, support=self._links(_matrix(graph[0]) if graph else draw.support, signals))
-        except (ValueError, OSError, EOFError, zipfile.BadZipFile) as error:
-            raise ValueError(f"{data}: {str(error).removeprefix(f'{data}: ')}") from None
+        if graph:
+            draw = self._recorded(data).draw(rng)
+            with naming(str(graph[0])):
+                return replace(draw, support=self._graph(graph[0], draw.names or ()))
+        with naming(str(data)):
+            return self._archive(data)
+
+    def _graph(self, path: Path, names: Sequence[str]) -> np.ndarray:
+        matrix = np.load(path, allow_pickle=False) if path.suffix.lower() == ".npy" else _matrix(path, names)
+        return (
+            read_edges(path, names, self.edges_count_from)
+            if matrix is None
+            else self._links(matrix, len(names))
+        )
 
     def _files(self) -> Sequence[Sequence[str]]:
         return self.files or [files for group in self.data_sets().values() for files in group]
 
-    def _recorded(self, path: str | Path, edges: Path | None = None) -> Recorded:
-        shared: dict[str, Any] = {
-            "edges_count_from": self.edges_count_from,
-            "test_fraction": self.test_fraction,
-        }
-        return Recorded(path, edges=edges, read=self.read, **shared)
+    def _recorded(self, path: str | Path) -> Recorded:
+        return Recorded(path, test_fraction=self.test_fraction, read=self.read)
 
     def _archive(self, path: Path) -> Draw:
+        if not zipfile.is_zipfile(path):
+            raise ValueError("it is not a NumPy archive, or it is cut short.")
         with np.load(path, allow_pickle=False) as archive:
             for setting, name in (("data", self.data), ("truth", self.truth)):
                 if name not in archive:
@@ -91,7 +99,10 @@ class Suite:
         if values.ndim not in (2, 3):
             raise ValueError(f"'{self.data}' has the shape {values.shape}, not (time, signals).")
         records, names = list(values) if values.ndim == 3 else [values], range(1, values.shape[-1] + 1)
-        return replace(self._recorded(path).split(records, tuple(f"x{n}" for n in names)), support=truth)
+        return replace(
+            self._recorded(path).split(records, tuple(f"x{n}" for n in names)),
+            support=self._links(truth, len(names)),
+        )
 
     def _links(self, truth: Any, signals: int) -> np.ndarray:
         """[target, source], from a matrix with any last axis over the lags."""
@@ -141,19 +152,30 @@ def _natural(name: str) -> list[Any]:
     return [int(part) if place % 2 else part for place, part in enumerate(re.split(r"(\d+)", name))]
 
 
-def _is_matrix(path: Path) -> bool:
-    """A square of numbers. Rows of two or three are edges, unless the file's name says otherwise."""
-    if path.suffix.lower() == ".npy" or path.stem.lower().endswith("adjacency"):
-        return True
-    try:
-        rows, columns = _matrix(path).shape
-    except ValueError:
-        return False
-    return rows == columns > 3
-
-
-def _matrix(path: Path) -> np.ndarray:
-    if path.suffix.lower() == ".npy":
-        return np.load(path, allow_pickle=False)
-    lines = re.sub("[,;]", " ", path.read_text("utf-8-sig")).splitlines()
-    return np.array([line.split() for line in lines if line.strip()], float, ndmin=2)
+def _matrix(path: Path, names: Sequence[str]) -> np.ndarray | None:
+    """A text file's square of numbers, put in the order of `names`; None for a list of edges."""
+    lines = (line.rstrip(",;\t ") for _, line in numbered_lines(path) if not line.startswith("#"))
+    if not (rows := [split_edge(line) for line in lines if line]):
+        raise ValueError("it is empty.")
+    size, named = len(names), path.stem.lower().endswith("adjacency")
+    if len(rows) not in (size, size + 1) or {len(cells) for cells in rows} - {size, size + 1}:
+        if named or min(map(len, rows)) >= len(rows) - 1 > 3:
+            raise ValueError(f"it is no matrix of {size} by {size}, as the data's columns need.")
+        return None
+    matrix = pd.DataFrame([cells[-size:] for cells in rows[-size:]]).replace(",", ".", regex=True)
+    matrix = matrix.replace({"(?i)^true$": "1", "(?i)^false$": "0"}, regex=True).apply(
+        pd.to_numeric, errors="coerce"
+    )
+    if not named and (size <= 3 or matrix.iloc[:, :2].isna().all(axis=None)):  # as rows of edges would be
+        if matrix.isin([0, 1]).all(axis=None) and not path.stem.lower().endswith(("edges", "links")):
+            raise ValueError(
+                "it may be a matrix or a list of edges. End its name with adjacency, or with edges."
+            )
+        return None
+    above = rows[0][-size:] if len(rows) > size else names
+    beside = [cells[0] for cells in rows[-size:]] if len(rows[-1]) > size else above
+    order = [
+        [list(labels).index(name) for name in names] if set(labels) == set(names) else range(size)
+        for labels in (beside, above)
+    ]
+    return matrix.to_numpy(float)[np.ix_(*order)]

@@ -28,6 +28,7 @@ def write(folder, files):
 
 TABLE = pd.DataFrame(signals(), columns=list("abcd")).to_csv(index=False)
 MATRIX = pd.DataFrame(TRUTH.astype(int)).to_csv(index=False, header=False)
+LABELLED = pd.DataFrame(TRUTH, list("abcd"), list("abcd")).iloc[::-1, [1, 2, 0, 3]].to_csv(sep=";")
 LAGGED = np.dstack([np.zeros((4, 4)), 0.5 * TRUTH])
 
 
@@ -44,6 +45,8 @@ LAGGED = np.dstack([np.zeros((4, 4)), 0.5 * TRUTH])
         ({"a_timeseries.csv": TABLE, "a_goldstandard.tsv": "a\tc\t1\nc\ta\t0\n"}, {}),
         ({"a/flow.csv": TABLE, "a/edges.csv": "a,c\n"}, {}),
         ({"data.csv": TABLE, "graph.csv": MATRIX}, {}),
+        ({"data.csv": TABLE, "graph.csv": "0,1,2,3\n" + MATRIX.replace("\n", ",\n")}, {}),
+        ({"data.csv": TABLE, "graph.csv": LABELLED}, {}),
         ({"a.npy": signals(), "a_truth.npy": TRUTH}, {}),
     ],
 )
@@ -51,7 +54,7 @@ def test_each_layout_gives_the_same_data_and_graph(tmp_path, files, settings):
     write(tmp_path, files)
     draw = Suite(tmp_path, **settings).draw(RNG)
     np.testing.assert_allclose(draw.fit[0], signals())
-    np.testing.assert_array_equal(draw.support, TRUTH)
+    np.testing.assert_array_equal(draw.support | np.eye(4, dtype=bool), TRUTH)
     assert draw.target is draw.test is None
     check_generator(Suite(tmp_path, **settings))
 
@@ -63,6 +66,8 @@ def test_each_layout_gives_the_same_data_and_graph(tmp_path, files, settings):
         ({"a.csv": TABLE}, "a.csv has no graph. Put a_edges.csv beside it"),
         ({"a.npz": {"X": signals(), "truth": TRUTH}}, "no array 'data'. Set data to one of X, truth"),
         ({"a.npz": {"data": signals().T, "truth": TRUTH}}, r"a.npz: the graph has the shape \(4, 4\)"),
+        ({"a.npy": signals()[:, :3], "a_graph.csv": "1,0,0\n0,1,0\n1,0,1"}, "may be a matrix or a list"),
+        ({"a.csv": TABLE, "a_graph.csv": "0,1,0,0,0,0\n" * 6}, "no matrix of 4 by 4"),
         ({"a.npz": "not an archive"}, "a.npz: "),
     ],
 )
