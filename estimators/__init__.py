@@ -10,7 +10,7 @@ __getattr__, __dir__, __all__ = lazy_loader.attach(
         "base": ["Estimator"],
         "contract": ["check_estimator"],
         "data.doubts": ["DataWarning"],
-        "diagnostics": ["assess"],
+        "diagnostics": ["assess", "check"],
         "identify": ["identify_network"],
         "lar.glar": ["GLAR"],
         "lar.ssglar": ["SSGLAR"],

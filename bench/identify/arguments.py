@@ -1,9 +1,11 @@
 """The command's options. Nothing slow is imported here, so `--help` is quick."""
 
 import argparse
+from dataclasses import fields
 from pathlib import Path
+from typing import Any
 
-from generators.files.options import add_arguments
+from generators.files.options import Options, add_arguments
 
 from .catalogue import estimator_keys
 
@@ -57,17 +59,31 @@ def _add_fitting(group: argparse._ArgumentGroup) -> None:
         )
     add("--estimator", default="ssbma", metavar="KEY", help=f"{', '.join(keys)}, or your own; default: ssbma")
     add("--config-dir", type=Path, metavar="DIR", help="a folder of your own configs, as for a study")
-    add("--lags", type=_count, metavar="N", help="the memory in samples; default: the estimator's choice")
-    add("--jobs", type=_count, metavar="N", help="threads; default: all cores")
+    add("--lags", type=count, metavar="N", help="the memory in samples; default: the estimator's choice")
+    add("--jobs", type=count, metavar="N", help="threads; default: all cores")
 
 
 def _add_checking(group: argparse._ArgumentGroup) -> None:
-    add = group.add_argument
-    add("--horizons", nargs="+", type=_count, default=[1, 5, 20], metavar="N", help="default: 1 5 20 samples")
-    add("--held-out", type=float, default=0.25, metavar="SHARE", help="of the last rows; default: 0.25")
+    add_horizons(group)
+    group.add_argument(
+        "--held-out", type=float, default=0.25, metavar="SHARE", help="of the last rows; default: 0.25"
+    )
 
 
-def _count(text: str) -> int:
+def add_horizons(group: Any) -> None:
+    text = "score forecasts this many samples ahead; default: 1 5 20"
+    group.add_argument("--horizons", nargs="+", type=count, default=[1, 5, 20], metavar="N", help=text)
+
+
+def reading_options(arguments: argparse.Namespace) -> dict[str, Any]:
+    return {field.name: getattr(arguments, field.name) for field in fields(Options)}
+
+
+def title_of(files: list[Path]) -> str:
+    return ", ".join(path.name for path in files[:3]) + (", ..." if files[3:] else "")
+
+
+def count(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError(f"{text!r} is not a whole number of at least 1")
     return int(text)

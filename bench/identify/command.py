@@ -1,13 +1,11 @@
 """Read, fit, check and write, with one clear line for whatever goes wrong."""
 
 from collections.abc import Sequence
-from dataclasses import fields
 from pathlib import Path
 
 from bench.command import command, say
-from generators.files.options import Options
 
-from .arguments import build_parser
+from .arguments import build_parser, reading_options, title_of
 from .catalogue import estimator_keys, make_estimator
 from .rules import describe_rules, network_options
 
@@ -22,11 +20,11 @@ def main(argv: Sequence[str] | None = None) -> int:
 
     from generators.files import read_signals
 
-    from .results import check_output, write_results
+    from .results import check_output, gains_text, write_results
 
     folder = arguments.output or Path("outputs", "identify", arguments.files[0].stem)
     check_output(folder)
-    signals = read_signals(arguments.files, **{f.name: getattr(arguments, f.name) for f in fields(Options)})
+    signals = read_signals(arguments.files, **reading_options(arguments))
     say("\n".join(signals.notes) + "\n")
     options = network_options(arguments, [str(name) for name in signals.records[0].columns])
 
@@ -43,10 +41,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         progress=not arguments.quiet,
         **options,
     )
-    title = ", ".join(path.name for path in arguments.files[:3]) + (", ..." if arguments.files[3:] else "")
     notes = [*signals.notes, *describe_rules(arguments, options)]
     say(assessment.summary())
+    say(gains_text(assessment))
     sample = f"{signals.sample_time:g} {signals.time_unit or ''}" if signals.sample_time else None
-    written = write_results(folder, assessment, arguments.target, title, notes, sample)
+    written = write_results(folder, assessment, arguments.target, title_of(arguments.files), notes, sample)
     say(f"\nWrote {', '.join(written)} in {folder}")
     return 0

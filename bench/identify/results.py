@@ -6,14 +6,27 @@ from pathlib import Path
 from typing import Any
 
 from bench.storage.publish import check_folder, replacing
-from reports.text import write_csv
 
 COMMAND = "bench.identify"
-FILES = ("report.html", "edges.csv", "graph.graphml", "model.npz", "held_out.csv")
+TABLES = ("gains", "edges", "held_out")
+FILES = (
+    "report.html",
+    "model.npz",
+    "graph.graphml",
+    *(f"{n}.{kind}" for kind in ("csv", "tex") for n in TABLES),
+)
+MOST_LINES = 20
 
 
 def check_output(folder: Path) -> None:
     check_folder(folder, COMMAND, FILES)
+
+
+def gains_text(assessment: Any) -> str:
+    from reports.network.tables import gains_table
+
+    table = gains_table(assessment.network, assessment.gains, MOST_LINES)
+    return f"\n{table.caption}\n{table.text()}" * bool(table.rows)
 
 
 def write_results(
@@ -21,16 +34,18 @@ def write_results(
 ) -> list[str]:
     """Replace an earlier result whole or not at all. Returns the names of the files."""
     from reports.network import render_report
+    from reports.network.tables import gains_table, links_table, scores_table, write_tables
 
-    network = assessment.network
+    network, edges = assessment.network, assessment.edges()
+    tables = [gains_table(network, assessment.gains), links_table(network, edges)]
+    if assessment.held_out:
+        tables.append(scores_table(network, assessment.held_out, "held_out"))
     page = render_report(assessment, title, notes, sample)
     with replacing(folder, COMMAND) as stage:
         (stage / "report.html").write_text(page, encoding="utf-8", errors="replace")
-        write_csv(assessment.edges(), stage / "edges.csv")
-        _write_graphml(network, assessment.edges(), stage / "graph.graphml")
+        write_tables(tables, stage)
+        _write_graphml(network, edges, stage / "graph.graphml")
         (network if target is None else network[target]).save(stage / "model.npz")
-        if assessment.held_out:
-            write_csv(assessment.held_out.scores, stage / "held_out.csv")
         return [name for name in FILES if (stage / name).exists()]
 
 

@@ -4,13 +4,12 @@ import dataclasses
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
-from numbers import Integral
 from typing import Any
 
 import pandas as pd
 
 from estimators.data.doubts import Doubt, collecting_doubts
-from estimators.data.records import Data, read_records
+from estimators.data.records import Data, Place, read_records
 from estimators.data.sharing import share
 from estimators.data.signals import Signals
 from estimators.identify import identify_network
@@ -19,14 +18,14 @@ from estimators.models.network import Network
 
 from .doubts import find_doubts
 from .halves import Halves, fit_halves
-from .holdout import HeldOut, hold_out
+from .holdout import HeldOut, checked_horizons, hold_out
 from .pairs import explained_pairs, pairs_summary
 from .readings import Readings
 from .residuals import Residuals, examine_residuals
 from .strength import with_strengths
 
-MAX_HORIZON = 1_000_000
 MOST_FINDINGS = 30
+MOST_SOURCES = 60
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -51,14 +50,27 @@ class Assessment:
         return [doubt.text for doubt in self.reasons]
 
     def edges(self) -> pd.DataFrame:
-        """`network.edges()`, and the `halves` of the data that give each: both, first, second, neither."""
+        """`network.edges()`, and the `halves` of the data that give each, and its `sign`: 1 or -1."""
         edges, columns = self.network.edges(), {name: i for i, name in enumerate(self.network.names)}
-        links = zip(edges.target.map(columns), edges.source.map(columns), strict=True)
-        return edges.assign(halves=[self.halves.label(*link) if self.halves else "" for link in links])
+        links = list(zip(edges.target.map(columns), edges.source.map(columns), strict=True))
+        return edges.assign(
+            halves=[self.halves.label(*link) if self.halves else "" for link in links],
+            sign=[self.network.models[target].sign(Place(source)) for target, source in links],
+        )
+
+    @cached_property
+    def gains(self) -> pd.DataFrame:
+        """`network.gains()`; in a large network, only from the inputs and the strongest links' sources."""
+        network = self.network
+        sources = [*(network.names[column] for column in network.inputs), *network.edges().source]
+        return network.gains(
+            None if len(network.names) <= MOST_SOURCES else [*dict.fromkeys(sources)][:MOST_SOURCES]
+        )
 
     def summary(self) -> str:
         head = self.network.summary().partition("\n")[0]
         parts = [f"{head}\n{format_links(self.edges().to_dict('records'), self.network.probabilistic)}"]
+        parts[0] = "\n".join([parts[0], *self.network.lag_zero()])
         if len(self.pairs):
             parts.append(pairs_summary(self.pairs))
         if findings := self.network.findings:
@@ -96,8 +108,7 @@ def assess(
     """
     if not 0 < held_out < 1:
         raise ValueError(f"the held-out share must lie between 0 and 1, not {held_out}")
-    if not all(isinstance(horizon, Integral) and 1 <= horizon <= MAX_HORIZON for horizon in horizons):
-        raise ValueError(f"horizons must be whole numbers from 1 to {MAX_HORIZON:,}, not {list(horizons)}")
+    horizons = checked_horizons(horizons)
     for name in options.keys() & {"inputs", "required", "forbidden", "direct"}:
         options[name] = _reusable(options[name])
     fit = partial(identify_network, estimator=estimator, **options)
@@ -107,7 +118,7 @@ def assess(
         raise ValueError("there is nothing to model: each signal is an input, or is constant")
     readings = Readings.of(data, read_records(data), signals.names, network.findings)
     try:
-        scores = hold_out(signals, fit, [model.target for model in models], sorted({1, *horizons}), held_out)
+        scores = hold_out(readings, fit, [model.target for model in models], horizons, held_out)
     except ValueError as error:
         scores = None
         doubts.append(Doubt("unchecked", f"no held-out part could check the model: without it, {error}"))

@@ -57,7 +57,7 @@ def find_doubts(
     doubts += pair_doubts(pairs, copies)
     doubts += _drift(readings, models, residuals, modelled)
     doubts += _misfit(residuals)
-    return doubts + (list(_poor_prediction(readings, residuals, held_out)) if held_out else [])
+    return doubts + ([*_poor_prediction(readings, residuals, held_out), *held_out.doubts] if held_out else [])
 
 
 def models_the_log(models: Sequence[Model]) -> bool:

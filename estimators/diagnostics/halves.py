@@ -63,7 +63,7 @@ class Halves:
 def fit_halves(records: Sequence[Record], fit: Callable[[Data], Network]) -> Halves:
     """Raises the estimator's `ValueError` if a half is too little for it."""
     total = sum(len(record.values) for record in records)
-    halves = [_rows(records, 0, total // 2), _rows(records, total // 2, total)]
+    halves = [rows_of(records, 0, total // 2), rows_of(records, total // 2, total)]
     with collecting_doubts():  # and dropping them: the fit to all rows has raised those that matter
         found = np.array([fit(half).adjacency for half in halves])
     values = [np.concatenate([record.values for record in half]) for half in halves]
@@ -71,7 +71,7 @@ def fit_halves(records: Sequence[Record], fit: Callable[[Data], Network]) -> Hal
     return Halves(found, np.array(readings))
 
 
-def _rows(records: Sequence[Record], start: int, stop: int) -> list[Record]:
+def rows_of(records: Sequence[Record], start: int, stop: int) -> list[Record]:
     """Rows `start` to `stop`, counted through all the records."""
     parts = []
     for record in records:

@@ -1,52 +1,78 @@
-"""Fit again without the last rows, and score predictions of those."""
+"""Score a network's forecasts and its simulation on rows that it was not fitted to."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from numbers import Integral
 
 import numpy as np
 import pandas as pd
 
-from estimators.data.doubts import collecting_doubts
-from estimators.data.records import Data, signal_frame
-from estimators.data.signals import Signals
-from estimators.models.model import Model
+from estimators.data.doubts import Doubt, collecting_doubts
+from estimators.data.records import Data
+from estimators.dynamics.responses import downstream
 from estimators.models.network import Network
-from estimators.numerics.polynomials import all_pole
 
-from .residuals import prediction_errors
+from .backtest import SIMULATION, Backtest, backtest, last_readings, season_of
+from .halves import rows_of
+from .readings import Readings
+from .wording import listed
 
+MAX_HORIZON = 1_000_000
 MIN_SCORED = 5
-TRACE_ROWS = 400
+ENOUGH_TO_JUDGE = 30
+POOR_R2, USELESS_R2, SURPRISING = 0.5, -0.25, 1.6
+"""A simulation is bad below `USELESS_R2`; or below `POOR_R2`, with `SURPRISING` times the error expected."""
 
 
 @dataclass(frozen=True, eq=False)
 class HeldOut:
     fitted_rows: int
+    """The leading rows that the network was fitted to; 0 if it was fitted to other data."""
     held_rows: int
     scores: pd.DataFrame
-    """signal, horizon ("1", "5", ..., "simulation"), rows, then `rmse` and `r2` of the model, and
-    `last_value_rmse` and `last_value_r2` of repeating the last value that the model was given."""
+    """signal, horizon ("1", "5", ..., "simulation"), rows, then `rmse` and `r2` of the model. Those after
+    `last_value_` and `last_season_` are of repeating the last value, and the last season."""
     traces: dict[str, pd.DataFrame]
-    """For each signal, its first held-out rows: measured, one_step and simulated."""
+    """For each signal, by time or by row from 1: measured, one_step, ahead and simulated."""
+    ahead: int
+    """The horizon of the traces' `ahead`: the longest that was scored."""
+    season: int | None
+    """In samples."""
+    inputs: tuple[str, ...]
+    doubts: tuple[Doubt, ...]
 
     @property
     def description(self) -> str:
+        rows = f"The network forecasts the {self.held_rows:,} rows"
+        if self.fitted_rows:
+            rows = (
+                f"A second fit to the first {self.fitted_rows:,} rows forecasts the last {self.held_rows:,}"
+            )
         return (
-            f"A second fit to the first {self.fitted_rows:,} rows predicts the last {self.held_rows:,}, "
-            "with the other signals as measured."
+            f"{rows}, with all loops closed"
+            + f" and {listed(self.inputs)} as measured" * bool(self.inputs)
+            + "."
         )
 
+    @property
+    def baselines(self) -> str:
+        return "repeating the last value" + f"; the last season of {self.season} samples" * bool(self.season)
+
     def table(self) -> pd.DataFrame:
-        """R² as text, signals by horizons, with that of repeating the last value in brackets."""
-        cells = [f"{_r2(row.r2)} ({_r2(row.last_value_r2)})" for row in self.scores.itertuples()]
+        """R² as text, signals by horizons, with that of the `baselines` in brackets."""
+        cells = [
+            f"{_r2(row.r2)} ({_r2(row.last_value_r2)}"
+            + f"; {_r2(row.last_season_r2)}" * bool(self.season)
+            + ")"
+            for row in self.scores.itertuples()
+        ]
         table = self.scores.assign(cell=cells).pivot(index="signal", columns="horizon", values="cell")
         table = table.reindex(index=self.scores.signal.unique(), columns=self.scores.horizon.unique())
         heads = [f"{horizon} ahead" if horizon.isdigit() else horizon for horizon in table.columns]
         return table.set_axis(heads, axis=1).rename_axis(None).fillna("-")
 
     def summary(self) -> str:
-        head = "R2 by horizon in samples (in brackets: repeating the last value)"
+        head = f"R2 by horizon in samples (in brackets: {self.baselines})"
         return f"{self.description}\n{head}\n{self.table().to_string()}"
 
 
@@ -54,88 +80,82 @@ def _r2(value: float) -> str:
     return "-" if np.isnan(value) else "< -99" if value < -99 else f"{value:.3f}"
 
 
+def checked_horizons(horizons: Sequence[int]) -> list[int]:
+    if not all(isinstance(horizon, Integral) and 1 <= horizon <= MAX_HORIZON for horizon in horizons):
+        raise ValueError(f"horizons must be whole numbers from 1 to {MAX_HORIZON:,}, not {list(horizons)}")
+    return sorted({1, *horizons})
+
+
 def hold_out(
-    signals: Signals,
+    readings: Readings,
     fit: Callable[[Data], Network],
     targets: Sequence[int],
     horizons: Sequence[int],
     share: float,
 ) -> HeldOut:
-    total = len(signals.values)
-    split = int(total * (1 - share))
+    """Fit again without the last `share` of the rows that hold a reading."""
+    read = np.flatnonzero(~np.isnan(readings.values[:, targets]).all(axis=1))
+    split = int(read[int(len(read) * (1 - share))])
+    if not split:
+        raise ValueError("no row is left to fit")
     with collecting_doubts():  # and dropping them: the fit to all rows has raised them
-        network = fit(_first_rows(signals, split))
-    start = max(0, split - max(model.lags for model in network.models) - max(horizons))
-    tail = _Tail(signals.values[start:] * signals.scales + signals.means, signals.age[start:], split - start)
-    rows, traces = [], {}
+        network = fit(rows_of(readings.records, 0, split))
+    return score(network, readings, backtest(network, readings, split, horizons), targets)
+
+
+def score(network: Network, readings: Readings, run: Backtest, targets: Sequence[int]) -> HeldOut:
+    season, rows, traces = season_of(network, readings), [], {}
+    places, times = np.arange(run.split, len(readings.good)), readings.axis()[run.split :]
     for target in targets:
-        scores, traces[signals.names[target]] = _score(network.models[target], tail, horizons)
-        rows += scores
+        name, values, paths = readings.names[target], readings.good[:, target], {}
+        last_value, last_season = last_readings(values, 1), last_readings(values, season or 1)
+        for horizon, (predicted, origins) in run.predictions.items():
+            paths[horizon] = predicted[:, run.columns[target]]
+            scored = (origins >= 0) & ~np.isnan(values[places])
+            if scored.sum() < MIN_SCORED:
+                continue
+            at, known = places[scored], origins[scored]
+            earlier = at - -(-(at - known) // (season or 1)) * (season or 1)
+            seasonal = np.where(earlier >= 0, last_season[earlier.clip(0)], np.nan) if season else np.nan
+            rows.append(
+                {"signal": name, "horizon": horizon, "rows": len(at)}
+                | _accuracy(np.nan_to_num(paths[horizon][scored], nan=np.inf, posinf=np.inf), values[at])
+                | _accuracy(last_value[known], values[at], "last_value_")
+                | _accuracy(seasonal, values[at], "last_season_")
+            )
+        ahead = [path for horizon, path in paths.items() if horizon != SIMULATION][-1]
+        columns = {"measured": values[places], "one_step": paths["1"], "ahead": ahead}
+        traces[name] = pd.DataFrame(columns | {"simulated": paths[SIMULATION]}, times)
     if not rows:
-        raise ValueError(f"fewer than {MIN_SCORED} of the last {total - split} rows have a whole past")
-    return HeldOut(split, total - split, pd.DataFrame(rows), traces)
+        raise ValueError(f"fewer than {MIN_SCORED} of the last {len(places)} rows have a whole past")
+    scores, inputs = pd.DataFrame(rows), tuple(network.names[column] for column in network.inputs)
+    doubts = tuple(_bad_simulation(network, scores, run))
+    return HeldOut(run.split, len(places), scores, traces, run.longest, season, inputs, doubts)
 
 
-def _first_rows(signals: Signals, stop: int) -> pd.DataFrame:
-    """In the user's units, with a row of NaN at each gap or change of record."""
-    values = np.insert(signals.values[:stop], np.flatnonzero(signals.age[1:stop] == 0) + 1, np.nan, axis=0)
-    values *= signals.scales
-    values += signals.means
-    return signal_frame(values, signals.names)
+def _bad_simulation(network: Network, scores: pd.DataFrame, run: Backtest) -> Iterator[Doubt]:
+    """A signal that no input reaches has nothing to be simulated from, and must only stay finite."""
+    driven = downstream(network.adjacency, np.isin(range(len(network.names)), network.inputs))
+    bad = {}
+    for row in scores[(scores.horizon == SIMULATION) & (scores.rows >= ENOUGH_TO_JUDGE)].itertuples():
+        column = network.names.index(row.signal)
+        limit = POOR_R2 if row.rmse > SURPRISING * run.expected[column] else USELESS_R2
+        if row.r2 < (limit if driven[column] else -99):
+            bad[row.signal] = f"{row.signal} (R2 {_r2(row.r2)})"
+    if bad:
+        text = (
+            f"the simulation from the inputs alone follows {listed(list(bad.values()))} badly, so gains and "
+            "slow responses may be wrong. Something unmeasured may move them, or the system may not be linear"
+        )
+        yield Doubt("poor_simulation", text, tuple(bad))
 
 
-@dataclass(frozen=True)
-class _Tail:
-    """The held-out rows, from `split` on, after enough earlier ones to start each predictor."""
-
-    values: np.ndarray
-    age: np.ndarray
-    split: int
-
-    def rows(self, past: int) -> np.ndarray:
-        return self.split + np.flatnonzero(self.age[self.split :] >= past)
-
-
-def _score(model: Model, tail: _Tail, horizons: Sequence[int]) -> tuple[list[dict], pd.DataFrame]:
-    measured, past = tail.values[:, model.target], max(model.lags, 1)
-    cases = {}
-    with np.errstate(over="ignore", invalid="ignore"):  # an unstable model runs away
-        errors = prediction_errors(model, tail.values, horizons)
-        for horizon, error in zip(horizons, errors, strict=True):
-            rows = tail.rows(past + horizon - 1)
-            cases[str(horizon)] = (rows, error[rows], rows - horizon)
-        rows = tail.rows(past)
-        cases["simulation"] = (rows, *_simulation_errors(model, errors[0], rows))
-        scores = [
-            {"signal": model.names[model.target], "horizon": horizon, "rows": len(at)}
-            | _accuracy(error, measured[at])
-            | _accuracy(measured[at] - measured[last], measured[at], "last_value_")
-            for horizon, (at, error, last) in cases.items()
-            if len(at) >= MIN_SCORED
-        ]
-    trace = pd.DataFrame(
-        {"one_step": measured[rows] - errors[0, rows], "simulated": measured[rows] - cases["simulation"][1]},
-        index=rows - tail.split,
-    )
-    first = measured[tail.split :][:TRACE_ROWS]
-    return scores, pd.DataFrame({"measured": first}).join(trace.iloc[:TRACE_ROWS])
-
-
-def _simulation_errors(model: Model, one_step: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The errors at `rows`, and for each the last row at which the target was measured.
-
-    Each run of rows starts from the measured past; its error then obeys A(q) error = one-step error.
-    """
-    denominator = np.r_[1.0, -model.impulse_responses[model.target, 1:]]
-    errors, last = one_step[rows], rows.copy()
-    for start, stop in pairwise([*np.flatnonzero(np.diff(rows, prepend=-2) > 1), len(rows)]):
-        errors[start:stop], last[start:stop] = all_pole(denominator, errors[start:stop]), rows[start] - 1
-    return errors, last
-
-
-def _accuracy(errors: np.ndarray, measured: np.ndarray, prefix: str = "") -> dict[str, float]:
-    rmse = _rms(errors) if np.isfinite(errors).all() else np.inf
-    r2 = 1 - (rmse / _rms(measured - measured.mean())) ** 2 if np.ptp(measured) else np.nan
+def _accuracy(predicted: np.ndarray | float, measured: np.ndarray, prefix: str = "") -> dict[str, float]:
+    """Over the rows that have a prediction."""
+    errors = (measured - predicted)[~np.isnan(measured - predicted)]
+    with np.errstate(over="ignore"):
+        rmse = np.nan if not len(errors) else _rms(errors) if np.isfinite(errors).all() else np.inf
+        r2 = 1 - (rmse / _rms(measured - measured.mean())) ** 2 if np.ptp(measured) else np.nan
     return {f"{prefix}rmse": float(rmse), f"{prefix}r2": float(r2)}
 
 

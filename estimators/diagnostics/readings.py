@@ -67,15 +67,33 @@ class Readings:
         if finding.kind not in ("wild", "event") or not spans:
             return ""
         places = [f"{start + 1}" + f"-{stop}" * (stop > start + 1) for start, stop in spans[:MOST_PLACES]]
-        if time := self._time(spans[0][0]):
+        if time := self.time(spans[0][0]):
             places[0] += f" ({time})"
         more = f" and {len(spans) - MOST_PLACES} more places" * (len(spans) > MOST_PLACES)
         return f"row{'s' * (spans[-1][1] > spans[0][0] + 1)} {', '.join(places)}{more}"
 
-    def _time(self, row: int) -> str:
+    def time(self, row: int) -> str:
+        """Its date, or empty."""
         number = int(np.searchsorted(self.starts, row, "right")) - 1
         if (origin := self.records[number].origin) is None or origin.table >= len(self.indexes):
             return ""
         index, place = self.indexes[origin.table], origin.rows[row - self.starts[number]]
         dated = isinstance(index, pd.DatetimeIndex | pd.PeriodIndex)
         return str(index[place]).removesuffix(" 00:00:00") if dated and place >= 0 else ""
+
+    def axis(self) -> pd.Index:
+        """Each row's date or time, if those rise through all the records; or else its number from 1."""
+        numbers = pd.RangeIndex(1, len(self.values) + 1, name="row")
+        if any(record.ticks is None for record in self.records):
+            return numbers
+        ticks, first = np.concatenate([np.asarray(r.ticks) for r in self.records]), self.records[0]
+        if (np.diff(ticks) <= 0).any():
+            return numbers
+        if not self.indexes or not all(isinstance(index, pd.DatetimeIndex) for index in self.indexes):
+            return pd.Index(ticks * (first.sample_time or 1), name="time (s)" if first.time_unit else "time")
+        stamps = pd.Series(np.nan, numbers)
+        for record, start in zip(self.records, self.starts, strict=True):
+            table, _, rows = record.origin or (0, 0, np.zeros(0, int))
+            clock = self.indexes[table].tz_localize(None).as_unit("us").asi8
+            stamps.iloc[start + np.flatnonzero(rows >= 0)] = clock[rows[rows >= 0]]
+        return pd.DatetimeIndex(stamps.interpolate(limit_direction="both").to_numpy("int64").view("M8[us]"))

@@ -45,17 +45,18 @@ class Residuals:
     """Modelled signals with too few rows in which all that their equations need was read."""
 
 
-def prediction_errors(model: Model, values: np.ndarray, horizons: Sequence[int]) -> np.ndarray:
-    """(horizons, rows) over stacked records. Only rows with a whole past behind them are right."""
-    return values[:, model.target] - model.predict_horizons(values, horizons)
-
-
 def examine_residuals(readings: Readings, models: Sequence[Model]) -> Residuals | None:
     """Of the errors that are left beside cycles, levels and hidden drivers. None if there are too few."""
-    errors, spreads = _errors(readings, models)
+    return examine_errors(*_errors(readings, models), [model.target for model in models], readings.names)
+
+
+def examine_errors(
+    errors: np.ndarray, spreads: np.ndarray, modelled: Sequence[int], names: Sequence[str]
+) -> Residuals | None:
+    """(rows, signals) `errors`, NaN where unknown, of signals with the standard deviations `spreads`."""
     known = ~np.isnan(errors)
     known[:, known.sum(axis=0) < MIN_ROWS] = False
-    targets = [model.target for model in models if known[:, model.target].any()]
+    targets = [target for target in modelled if known[:, target].any()]
     if not targets:
         return None
     counts = np.where(known.any(axis=0), known.sum(axis=0), np.nan)
@@ -65,7 +66,6 @@ def examine_residuals(readings: Readings, models: Sequence[Model]) -> Residuals 
     innovations = errors / np.where(unexplained > EXACT, unexplained**0.5, np.inf)
     rows, present = int(known[:, targets].sum(axis=0).max()), known.astype(np.float32)
     correlations, sizes = _lagged_correlations(innovations, present, targets, min(MAX_LAG, rows // 5))
-    names = readings.names
     tests = [_tests(correlations[:, i], sizes[:, i], t, names, len(targets)) for i, t in enumerate(targets)]
     energies = (innovations**2).T @ present
     return Residuals(
@@ -78,7 +78,7 @@ def examine_residuals(readings: Readings, models: Sequence[Model]) -> Residuals 
         / (np.sqrt(energies * energies.T) + TINY),
         {names[target]: correlations[:, i, target] for i, target in enumerate(targets)},
         pd.DataFrame(tests),
-        tuple(names[model.target] for model in models if model.target not in targets),
+        tuple(names[target] for target in modelled if target not in targets),
     )
 
 

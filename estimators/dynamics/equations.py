@@ -9,6 +9,8 @@ import numpy as np
 
 ONSET = 0.1
 """Where a method gives no dead time, a response starts at its first tap above this share of its peak."""
+WASHED_OUT = 0.1
+"""A step response that ends below this share of its peak has no time constant."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,14 +7,12 @@ from typing import Any
 import numpy as np
 
 from .bands import check_request, interval, joint_draws
-from .equations import ONSET, Equations
+from .equations import ONSET, WASHED_OUT, Equations
 from .noise import Noise
 from .poles import SLOWEST_LEAK, Fate, fate, loops
 from .responses import downstream, linked, moved
 
 RISEN = 1 - np.exp(-1)
-WASHED_OUT = 0.1
-"""A step response that ends below this share of its peak has no time constant."""
 LONGEST_RISE = 2**17
 STAND_IN_DRAWS = 100
 
@@ -34,7 +32,7 @@ class Paths:
         """A row for each signal that `source` reaches."""
         chosen = np.arange(len(self.taps)) == source
         reached = downstream(self.adjacency, chosen) & ~chosen
-        inner = self.adjacency & reached
+        inner = self.adjacency & reached & reached[:, None]
         poles, unstable = np.zeros(len(inner)), np.zeros(len(inner), bool)
         runaway = np.zeros((len(self.static_draws), len(inner)), bool)
         for group in loops(self.adjacency, reached):

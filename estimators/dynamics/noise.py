@@ -23,6 +23,8 @@ WILD = 6.0
 """An error of this many standard deviations is left out."""
 LEAK = 0.2
 """So is one to whose variance unknown cells add this share."""
+TOLERATED, MOST_SURPRISE = 2.0, 12.0
+"""Errors may grow to `TOLERATED` deviations for good, and none counts for more than `MOST_SURPRISE`."""
 PAIR_LEVEL, PAIR_CORRELATION = 0.001, 0.1
 
 
@@ -36,11 +38,19 @@ class Noise:
     """(signals,): the standard deviations of the signals themselves; 0 if unknown."""
     input_taps: np.ndarray
     """(signals, lags + 1): each input's autoregression, which stands in when its future is not given."""
+    worst_runs: np.ndarray
+    """(signals,): the largest sum of `run_evidence` over any run of rows."""
 
     @classmethod
     def independent(cls, variances: np.ndarray) -> "Noise":
         count = len(variances)
-        return cls(np.diag(variances), np.zeros((count, count)), np.zeros(count), np.zeros((count, 1)))
+        return cls(
+            np.diag(variances),
+            np.zeros((count, count)),
+            np.zeros(count),
+            np.zeros((count, 1)),
+            np.zeros(count),
+        )
 
     def pairs(self, instant: np.ndarray, modelled: np.ndarray) -> list[tuple[int, int, float]]:
         """Signals whose news is correlated, strongest first. Links at lag 0, `instant`, do not excuse it."""
@@ -90,7 +100,7 @@ def measure_noise(models: Sequence[Any], data: FittedRows) -> Noise:
     """From the `models` of the signals that are not inputs."""
     errors, spreads, input_taps = fitted_errors(models, data)
     scales = largest(errors)
-    errors = errors / scales
+    untrimmed, errors = errors, errors / scales
     trimmed = np.zeros(len(scales), bool)
     for model in models:  # an input's rare, large moves are its very noise
         column = errors[:, model.target]
@@ -109,8 +119,15 @@ def measure_noise(models: Sequence[Any], data: FittedRows) -> Noise:
     # Noise that swells in two signals at once makes their correlation less certain.
     rows = enough * np.minimum(energies / (squares.T @ squares + tiny), present.T @ present)
     np.fill_diagonal(rows, present.sum(axis=0))
+    sums = run_evidence(untrimmed / np.where(deviations > 0, deviations, np.inf)).cumsum(axis=0)
+    worst = (sums - np.minimum.accumulate(sums).clip(max=0)).max(axis=0)
     with np.errstate(over="ignore"):
-        return Noise(correlations * deviations * deviations[:, None], rows, spreads, input_taps)
+        return Noise(correlations * deviations * deviations[:, None], rows, spreads, input_taps, worst)
+
+
+def run_evidence(surprises: np.ndarray) -> np.ndarray:
+    """What each error, in standard deviations, adds to the case that the data have left the model."""
+    return np.nan_to_num(surprises.clip(-MOST_SURPRISE, MOST_SURPRISE) ** 2 - TOLERATED**2)
 
 
 def noise_from(models: Sequence[Any], records: Sequence[Record]) -> Noise:

@@ -130,11 +130,7 @@ class ClosedLoop:
         closed. A "shock" is one standard deviation of the source's noise, after which the source moves on
         freely; `order` is as for `variance_shares`. `level` is that of the interval.
         """
-        band, column = (
-            self.responses(source, steps, kind, level=level, order=order),
-            column_of(target, self.names),
-        )
-        return Band(band.mean[:, column], band.lower[:, column], band.upper[:, column], level)
+        return self.responses(source, steps, kind, level=level, order=order)[column_of(target, self.names)]
 
     def responses(
         self, source: Signal, steps: int, kind: str = "step", *, level: float = 0.95, order: Order = None

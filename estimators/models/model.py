@@ -1,7 +1,7 @@
 """A linear predictor of one signal from the past of all."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from numbers import Integral
 from os import PathLike
 from typing import Any
@@ -17,7 +17,8 @@ from estimators.data.records import (
     default_names,
     is_several,
 )
-from estimators.dynamics.equations import ONSET
+from estimators.dynamics.bands import Band
+from estimators.dynamics.equations import ONSET, WASHED_OUT
 
 from .matching import matched_records
 from .unmeasured import Finding, Surroundings, findings_table
@@ -162,6 +163,29 @@ class Model:
         tables = by_table(records, predictions)
         return tables if is_several(data) else tables[0]
 
+    def response(self, source: Signal, steps: int, kind: str = "step", *, level: float | None = 0.95) -> Band:
+        """As `Network.response` to `source`, for `steps`, of this `kind`, with the other signals held still.
+
+        `level` is that of the interval; with None it is not computed.
+        """
+        from estimators.dynamics.responses import move_responses
+
+        if kind not in ("step", "impulse"):
+            raise ValueError(f'kind must be "step" or "impulse", not {kind!r}')
+        models, column = [self if level else replace(self, draws=None)], column_of(source, self.names)
+        return move_responses(models, column, steps, level or 0.95, kind == "step")[self.target]
+
+    def sign(self, source: Signal) -> int:
+        """1 or -1: which way a step of `source` moves the target; at its peak, if the move washes out."""
+        from estimators.numerics.polynomials import all_pole
+
+        taps = np.pad(self.impulse_responses[column_of(source, self.names)], (0, 2 * self.lags + 20))
+        with np.errstate(over="ignore", invalid="ignore"):
+            levels = all_pole(np.r_[1.0, -self.impulse_responses[self.target, 1:]], taps).cumsum()
+        levels = levels[np.isfinite(levels)]
+        peak = levels[np.abs(levels).argmax()]
+        return int(np.sign(levels[-1] if abs(levels[-1]) > WASHED_OUT * abs(peak) else peak))
+
     def links(self) -> list[dict[str, Any]]:
         """The selected links from other signals, each as a row of `Network.edges()`."""
         return [
@@ -219,6 +243,9 @@ def format_links(links: list[dict[str, Any]], probabilistic: bool) -> str:
         score = format(link["score"], ".3f" if probabilistic else ".4g")
         strength = "-" if np.isnan(link["strength"]) else f"{link['strength']:.3g}"
         lines.append(f"{edge:<{width}}  {score:>11}  {strength:>8}  {link['dead_time']:>9}")
+    if "sign" in links[0]:
+        signs = ["sign", *("+" if link["sign"] > 0 else "-" for link in links)]
+        lines = [f"{line}  {sign:>4}" for line, sign in zip(lines, signs, strict=True)]
     if links[0].get("halves"):
         halves = ["halves", *(link["halves"] for link in links)]
         lines = [f"{line}  {found}" for line, found in zip(lines, halves, strict=True)]

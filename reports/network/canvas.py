@@ -1,10 +1,15 @@
 """Figures laid out in inches. Matplotlib's automatic layouts would double the time to draw a page."""
 
+import warnings
+from collections.abc import Callable
+from typing import Any
+
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from reports.style import figure_bytes
+from reports.page import image_uri
+from reports.style import figure_bytes, styled
 from reports.text import one_line
 
 WIDTH = 10.5
@@ -30,6 +35,14 @@ class Canvas(Figure):
         axes.yaxis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5, 10]))
         axes.yaxis.set_major_formatter("{x:.6g}")
         return axes
+
+
+def picture(draw: Callable[..., Figure], *arguments: Any) -> str:
+    with styled(), warnings.catch_warnings():
+        warnings.filterwarnings(
+            "ignore", "Glyph|Matplotlib currently does not support"
+        )  # the browser draws text
+        return image_uri(figure_bytes(draw(*arguments), "svg"), "svg")
 
 
 def shortened(name: str, length: int) -> str:

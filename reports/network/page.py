@@ -1,22 +1,20 @@
 """The page that `python -m bench.identify` writes."""
 
-import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
-from matplotlib.figure import Figure
+from reports.page import render
 
-from reports.page import image_uri, render
-from reports.style import figure_bytes, styled
-
+from .canvas import picture
 from .findings import MARKS, draw_signals, marked_signals
 from .graph import SURE, draw_graph, draw_matrix, drawn_pairs, drawn_part, ranked_links
 from .layout import RING
-from .responses import draw_responses
-from .validation import draw_autocorrelations, draw_predictions
+from .responses import draw_paths, draw_responses
+from .tables import gains_table, ranked_gains, scores_table
+from .times import unit_for
+from .validation import MAX_SIGNALS, draw_autocorrelations, draw_predictions
 
 MAX_RESPONSES = 16
-MAX_SIGNALS = 8
 MAX_PAIRS = 300
 
 
@@ -27,6 +25,9 @@ def render_report(assessment: Any, title: str, notes: Sequence[str] = (), sample
     responses = [(network.models[target], source) for source, target in links[:MAX_RESPONSES]]
     targets = [network.names[target] for _, target in links]
     predicted = _first(targets, list(held_out.traces)) if held_out else []
+    paths = ranked_gains(network, assessment.gains).head(MAX_RESPONSES).sort_index()
+    edges, step = assessment.edges(), network.sample_time or 1
+    unit, size = unit_for(max(edges.dead_time, default=0) * step, network)
     tested = []
     if residuals:
         tests = residuals.tests
@@ -38,22 +39,27 @@ def render_report(assessment: Any, title: str, notes: Sequence[str] = (), sample
         network=network,
         sample=sample or f"{network.sample_time or 0:g} {network.time_unit or ''}",
         doubts=assessment.doubts,
-        edges=assessment.edges().to_dict("records"),
+        edges=edges.assign(dead_time=edges.dead_time * step / size).to_dict("records"),
+        unit=unit,
+        gains=gains_table(network, assessment.gains),
+        paths=len(paths) and picture(draw_paths, network, paths),
+        path_count=len(paths),
+        scores=held_out and scores_table(network, held_out, "held_out"),
         sure=SURE,
         arrows=len(arrows),
         undrawn=[name for column, name in enumerate(network.names) if column not in nodes],
-        graph=_picture(draw_graph, network, assessment.readings.findings),
+        graph=picture(draw_graph, network, assessment.readings.findings),
         ties=len(drawn_pairs(network, nodes)),
         **_findings(assessment),
-        matrix=links and (len(nodes) > RING or len(links) > 2 * RING) and _picture(draw_matrix, network),
-        responses=responses and _picture(draw_responses, responses),
+        matrix=links and (len(nodes) > RING or len(links) > 2 * RING) and picture(draw_matrix, network),
+        responses=responses and picture(draw_responses, responses),
         response_count=len(responses),
         has_bands=any(model.draws is not None for model, _ in responses),
         held_out=held_out,
-        predictions=predicted and _picture(draw_predictions, held_out, predicted),
+        predictions=predicted and picture(draw_predictions, held_out, predicted),
         predicted=predicted,
         residuals=residuals,
-        autocorrelations=tested and _picture(draw_autocorrelations, residuals, tested),
+        autocorrelations=tested and picture(draw_autocorrelations, residuals, tested),
         tested=tested,
     )
 
@@ -66,7 +72,7 @@ def _findings(assessment: Any) -> dict[str, Any]:
         "marks": MARKS,
         "marked": marked,
         "all_marked": len(readings.having(*MARKS)),
-        "signals": marked and _picture(draw_signals, readings, marked),
+        "signals": marked and picture(draw_signals, readings, marked),
         "most_pairs": MAX_PAIRS,
     }
 
@@ -75,11 +81,3 @@ def _first(preferred: Sequence[str], names: Sequence[str]) -> list[str]:
     """As many of `names` as a page has room for, the preferred ones first, in their own order."""
     chosen = list(dict.fromkeys([*preferred, *names]))[:MAX_SIGNALS]
     return [name for name in names if name in chosen]
-
-
-def _picture(draw: Callable[..., Figure], *arguments: Any) -> str:
-    with styled(), warnings.catch_warnings():
-        warnings.filterwarnings(
-            "ignore", "Glyph|Matplotlib currently does not support"
-        )  # the browser draws text
-        return image_uri(figure_bytes(draw(*arguments), "svg"), "svg")

@@ -1,78 +1,79 @@
-"""Impulse and step responses of links: B(q) / A(q), with the target's own past closed."""
+"""Responses with their bands: of the whole network with its loops closed, and of single links."""
 
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
 
 from reports.style import BLUE, GREY
 from reports.text import plot_text
 
 from .canvas import ROW_HEIGHT, WIDTH, Canvas, shortened
+from .times import unit_for
 
-MAX_STEPS = 1000
-SETTLED = 0.02
-
-
-def link_response(model: Any, source: int) -> tuple[np.ndarray, np.ndarray | None]:
-    """The impulse response until its step response settles, and (draws, steps) of it if there are draws."""
-    taps = model.impulse_responses
-    response = _divide(taps[[source]], taps[[model.target]], max(MAX_STEPS, taps.shape[1]))[0]
-    response = response[: _shown_steps(response, model.lags)]
-    if model.draws is None or not len(model.draws):
-        return response, None
-    position = np.cumsum(model.support) - 1
-    numerators = model.draws[:, position[source]]
-    own = model.draws[:, position[model.target]] if model.support[model.target] else np.zeros_like(numerators)
-    return response, _divide(numerators, own, len(response))
+MAX_STEPS = 4000
+SETTLED = 0.015
+WIDEST_BAND = 8.0
+"""A panel ends early, where its band has grown to this many times the curve's range."""
+LARGEST = 1e300
 
 
-def _divide(numerators: np.ndarray, own_taps: np.ndarray, steps: int) -> np.ndarray:
-    """g(t) = b(t) + sum_k a(k) g(t - k), for each row of b and a. Runaway rows are clipped."""
-    lags = own_taps.shape[1] - 1
-    response = np.zeros((len(numerators), lags + max(steps, lags + 1)))
-    response[:, lags : 2 * lags + 1] = numerators
-    oldest_first, limit = own_taps[:, :0:-1].astype(float), 1e12 * float(np.abs(numerators).max())
-    for step in range(steps):
-        value = response[:, lags + step] + np.vecdot(oldest_first, response[:, step : lags + step])
-        response[:, lags + step] = np.minimum(np.maximum(value, -limit), limit)
-    return response[:, lags : lags + steps]
-
-
-def _shown_steps(response: np.ndarray, lags: int) -> int:
-    sizes, step = np.abs(response), response.cumsum()
-    if sizes[-len(sizes) // 4 :].max() > 0.5 * sizes.max():  # it never dies out
-        return max(30, 2 * lags)
-    moving = (sizes > SETTLED * sizes.max()) | (np.abs(step - step[-1]) > SETTLED * np.abs(step).max())
-    return max(12, int(1.3 * np.flatnonzero(moving).max(initial=0)) + 3)
+def draw_paths(network: Any, gains: pd.DataFrame) -> Canvas:
+    """The step response for each row of `network.gains()`, four to a row."""
+    figure = Canvas(figsize=(WIDTH, ROW_HEIGHT * -(-len(gains) // 4)))
+    lags, steps = max(model.lags for model in network.models), network.sample_time or 1
+    for number, path in enumerate(gains.itertuples()):
+        reach = np.nansum([path.dead_time, 8 * path.time_constant]) / steps
+        longest = int(min(max(3 * lags, 30, reach), MAX_STEPS))
+        band = network.response(path.source, path.target, longest)
+        shown = _shown_steps(band.mean, path.gain) if path.kind == "steady" else max(30, 2 * lags)
+        title = _arrow(path.source, path.target, 17)
+        axes = figure.chart(number % 4 * WIDTH / 4, number // 4, WIDTH / 4, title, "")
+        _draw_band(axes, network, band, shown, "step" if path.kind == "steady" else f"step ({path.kind})")
+    return figure
 
 
 def draw_responses(links: Sequence[tuple[Any, int]]) -> Canvas:
-    """A pair of panels for each (model, source column), two pairs to a row."""
+    """An impulse and a step response for each (model, source column), two such pairs to a row."""
     across = 2 if len(links) > 1 else 1
     figure = Canvas(figsize=(WIDTH / 2 * across, ROW_HEIGHT * max(1, -(-len(links) // 2))))
     if not links:
         figure.text(0.5, 0.5, "no links from other signals", ha="center", color=GREY)
-    for number, (model, source) in enumerate(links):
-        row, left = number // 2, number % 2 * WIDTH / 2
-        title = " → ".join(plot_text(shortened(model.names[end], 28)) for end in (source, model.target))
-        response, draws = link_response(model, source)
-        impulse = figure.chart(left, row, WIDTH / 4, title, "samples after a unit impulse")
-        step = figure.chart(left + WIDTH / 4, row, WIDTH / 4, "", "samples after a unit step")
-        _draw_curve(impulse, response, draws)
-        _draw_curve(step, response.cumsum(), None if draws is None else draws.cumsum(axis=1))
+    for number, (model, column) in enumerate(links):
+        row, left, source = number // 2, number % 2 * WIDTH / 2, model.names[column]
+        levels = model.response(source, MAX_STEPS // 4 + model.lags, level=None).mean
+        with np.errstate(invalid="ignore"):
+            settles = np.ptp(levels[-len(levels) // 4 :]) < 5 * SETTLED * np.abs(levels).max() < LARGEST
+        shown = _shown_steps(levels, levels[-1]) if settles else max(30, 2 * model.lags)
+        for place, kind in enumerate(("impulse", "step")):
+            title = "" if place else _arrow(source, model.names[model.target], 28)
+            axes = figure.chart(left + place * WIDTH / 4, row, WIDTH / 4, title, "")
+            _draw_band(axes, model, model.response(source, shown, kind), shown, kind)
     return figure
 
 
-def _draw_curve(axes: Axes, curve: np.ndarray, draws: np.ndarray | None) -> None:
-    steps, low, high = np.arange(len(curve)), min(curve.min(), 0.0), max(curve.max(), 0.0)
-    span = high - low
-    if draws is not None:
-        lower, upper = np.quantile(draws, [0.025, 0.975], axis=0)
-        axes.fill_between(steps, lower, upper, color=BLUE, alpha=0.22, lw=0)
-        # A few unstable draws must not flatten the curve.
-        low, high = np.clip(lower.min(), low - 2 * span, low), np.clip(upper.max(), high, high + 2 * span)
+def _arrow(source: str, target: str, letters: int) -> str:
+    return " → ".join(plot_text(shortened(end, letters)) for end in (source, target))
+
+
+def _shown_steps(levels: np.ndarray, gain: float) -> int:
+    moving = np.abs(levels - gain) > SETTLED * np.abs(levels).max()
+    return max(12, int(1.3 * np.flatnonzero(moving).max(initial=0)) + 3)
+
+
+def _draw_band(axes: Axes, result: Any, band: Any, steps: int, cause: str) -> None:
+    curve, lower, upper = (end[:steps].clip(-LARGEST, LARGEST) for end in (band.mean, band.lower, band.upper))
+    span = np.ptp(np.append(curve[~np.isnan(curve)], 0))
+    if (vague := np.flatnonzero(upper - lower > WIDEST_BAND * span)).size:
+        curve, lower, upper = (end[: max(vague[0], len(end) // 3)] for end in (curve, lower, upper))
+    times = np.arange(len(curve)) * (result.sample_time or 1.0)
+    unit, size = unit_for(times[-1], result)
+    if not np.isnan(lower).all():
+        axes.fill_between(times / size, lower, upper, color=BLUE, alpha=0.22, lw=0)
     axes.axhline(0, color=GREY, lw=0.5)
-    axes.plot(steps, curve, color=BLUE, marker="." if len(curve) <= 40 else "")
-    axes.set(xlim=(0, steps[-1]), ylim=(low - 0.07 * span, high + 0.07 * span))
+    axes.plot(times / size, curve, color=BLUE, marker="." if len(curve) <= 40 else "")
+    axes.set(xlim=(0, times[-1] / size), xlabel=f"{unit} after a unit {cause}")
+    axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10], integer=not result.sample_time))

@@ -4,33 +4,55 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 
-from reports.style import BLACK, BLUE, GREY, VERMILION
+from reports.style import BLUE, GREY, VERMILION
 from reports.text import plot_text
 
 from .canvas import ROW_HEIGHT, WIDTH, Canvas, shortened
+from .times import label_time
+
+MAX_SIGNALS = 8
+BINS = 1000
+
+
+def time_chart(figure: Canvas, row: int, name: str, times: pd.Index) -> Axes:
+    axes = figure.chart(0, row, WIDTH, plot_text(shortened(name, 60)), "")
+    if len(times) > 1:
+        axes.set_xlim(times[0], times[-1])
+    label_time(axes, times)
+    return axes
+
+
+def draw_line(axes: Axes, line: pd.Series, **look: Any) -> None:
+    """A long line is drawn as its range in each of `BINS` spans. Only a long gap breaks it."""
+    values, places = line.to_numpy(), np.arange(len(line))
+    if len(line) > 2 * BINS:
+        firsts = np.arange(BINS) * len(line) // BINS
+        values = np.column_stack([np.fmin.reduceat(values, firsts), np.fmax.reduceat(values, firsts)]).ravel()
+        places = firsts.repeat(2)
+    values = pd.Series(values).interpolate(limit=max(1, len(values) // 100), limit_area="inside").to_numpy()
+    axes.plot(line.index[places], values, **look)
 
 
 def draw_predictions(held_out: Any, names: Sequence[str]) -> Canvas:
     figure = Canvas(figsize=(WIDTH, ROW_HEIGHT * len(names)))
     for row, name in enumerate(names):
-        axes = figure.chart(0, row, WIDTH, plot_text(shortened(name, 60)), "held-out row")
-        _draw_trace(axes, held_out.traces[name])
+        trace = held_out.traces[name]
+        axes = time_chart(figure, row, name, trace.index)
+        low, high = np.nan_to_num([trace.measured.min(), trace.measured.max()])
+        span = (high - low) or abs(high) or 1.0
+        shown = trace.clip(low - 10 * span, high + 10 * span)  # a simulation may run away
+        draw_line(axes, shown.measured, color=GREY, lw=1.2, label="measured")
+        draw_line(axes, shown.ahead, color=BLUE, lw=0.8, label=f"{held_out.ahead} ahead")
+        draw_line(axes, shown.simulated, color=VERMILION, lw=0.8, alpha=0.85, label="simulation")
+        drawn = shown.drop(columns="one_step")
+        bottom, top = np.fmax(drawn.min().min(), low - span), np.fmin(drawn.max().max(), high + span)
+        axes.set_ylim(bottom - 0.05 * span, top + 0.05 * span)
         if row == 0:
             axes.legend(loc="lower right", bbox_to_anchor=(1, 0.97), ncols=3)
     return figure
-
-
-def _draw_trace(axes: Axes, trace: Any) -> None:
-    low, high = trace.measured.min(), trace.measured.max()
-    span = (high - low) or abs(high) or 1.0
-    shown = trace.clip(low - 10 * span, high + 10 * span)  # a simulation may run away
-    axes.plot(shown.measured, color=BLACK, lw=1.3, label="measured")
-    axes.plot(shown.one_step, color=BLUE, lw=0.8, label="1 ahead")
-    axes.plot(shown.simulated, color=VERMILION, lw=0.9, ls="--", label="simulation")
-    bottom, top = max(shown.min().min(), low - span), min(shown.max().max(), high + span)
-    axes.set(xlim=(0, len(trace) - 1), ylim=(bottom - 0.05 * span, top + 0.05 * span))
 
 
 def draw_autocorrelations(residuals: Any, names: Sequence[str]) -> Canvas:

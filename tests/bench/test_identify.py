@@ -116,7 +116,7 @@ def test_names_stay_text_everywhere(log, capsys):
     page = Path("out/report.html").read_text(encoding="utf-8")
     assert "<script" not in page and "&lt;script&gt;" in page
     assert all(address.startswith(("data:", "#")) for address in re.findall('(?:src|href)="(.*?)"', page))
-    graph = ElementTree.fromstring(base64.b64decode(re.findall('base64,(.*?)"', page)[0]))
+    graph = ElementTree.fromstring(base64.b64decode(re.findall('base64,(.*?)" alt="The signals as', page)[0]))
     assert names[1] in graph.itertext()
     assert pd.read_csv("out/edges.csv").source.tolist() == ["'" + names[1]]
     assert nx.read_graphml("out/graph.graphml").out_degree(names[1]) == 1

@@ -6,7 +6,6 @@ import reports
 from estimators import ARX, Model, Network, assess
 from reports.network import render_report
 from reports.network.graph import drawn_part
-from reports.network.responses import link_response
 from reports.style import figure_bytes
 
 
@@ -18,19 +17,20 @@ def random_network(count, links_a_node=1.5):
 
 def test_a_response_is_python_controls():
     model = Model([[0.3, 0, 0.5, -0.2], [0, 0, 0, 0], [0, 1.2, -0.5, 0]])
-    response, draws = link_response(model, 0)
+    response = reports.plot(model).axes[0].lines[1].get_ydata()
     expected = control.step_response(model.to_control()["x3", "x1"], np.arange(len(response))).outputs
     np.testing.assert_allclose(response.cumsum(), expected)
     assert expected[-1] == pytest.approx(0.6 / 0.3, rel=0.02)  # it is shown until it has settled
-    assert draws is None
 
 
 def test_each_draw_goes_through_its_own_poles():
     draws = np.array([[[0, 1.0], [0, 0.5]], [[0, 2.0], [0, -0.2]]])
     model = Model([[0, 0], [0, 1.5], [0, 0.1]], draws=draws)
-    np.testing.assert_allclose(link_response(model, 1)[1][:, :4], [[0, 1, 0.5, 0.25], [0, 2, -0.4, 0.08]])
-    impulse, step = reports.plot(model).axes
-    assert len(impulse.collections) == len(step.collections) == 1
+    band = model.response(1, 4, "impulse")
+    np.testing.assert_allclose([band.lower, band.upper], [[0, 1, -0.4, 0.015], [0, 2, 0.5, 0.25]])
+    for axes in reports.plot(model).axes:  # each band lies within its panel
+        (heights,), (low, high) = [c.get_paths()[0].vertices[:, 1] for c in axes.collections], axes.get_ylim()
+        assert low < heights.min() < heights.max() < high
 
 
 @pytest.mark.filterwarnings("error")

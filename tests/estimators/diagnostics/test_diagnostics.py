@@ -109,7 +109,8 @@ def test_only_the_reported_fit_sees_the_held_out_rows():
     assess([data[:100], data[100:]], estimator, inputs=["u", "z"])
     whole, first = estimator.seen[:2]
     assert sum(map(len, whole)) == 400
-    np.testing.assert_allclose(first, np.insert(data[:300], 100, np.nan, axis=0), atol=1e-12)
+    assert list(map(len, first)) == [100, 200]
+    np.testing.assert_array_equal(np.vstack(first), data[:300])
 
 
 def test_held_out_scores_equal_a_plain_recursion():

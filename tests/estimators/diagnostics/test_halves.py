@@ -23,11 +23,11 @@ def test_each_link_says_which_halves_give_it():
     early = np.arange(2000) < 1000
     assessment = assess(log([1, 1, 1, 2 * early, 2 * ~early], 2000), SPICE())
     edges = assessment.edges()
-    assert list(edges.columns) == ["source", "target", "score", "strength", "dead_time", "halves"]
+    assert list(edges.columns) == ["source", "target", "score", "strength", "dead_time", "halves", "sign"]
     assert edges.sort_values("target").halves.tolist() == ["both", "both", "both", "first", "second"]
     (doubt,) = unsteady(assessment)
     assert doubt.signals == ("s0", "s4", "s5") and "s0 -> s4 (first)" in doubt.text
-    assert all(word in assessment.summary() for word in ("dead time  halves", "0  second"))
+    assert all(word in assessment.summary() for word in ("sign  halves", "+  second"))
 
 
 def test_a_graph_of_links_too_weak_to_recur_is_unsteady():

@@ -1,0 +1,1 @@
+"""`python -m bench.apply`: hold a saved model to another day's files, and forecast what follows them."""
