@@ -12,6 +12,7 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, wait
 from contextlib import suppress
+from multiprocessing import resource_tracker
 from typing import Any
 
 from loky import ProcessPoolExecutor
@@ -47,6 +48,7 @@ class Worker:
         multiprocessing.current_process().daemon = (
             False  # a Dask worker is one, and a daemon may start no process
         )
+        resource_tracker.ensure_running()  # its start, if left to loky, would unblock SIGINT in `call`
         self._lifeline = multiprocessing.Pipe(duplex=False)
         self._executor = ProcessPoolExecutor(
             1,
