@@ -7,11 +7,10 @@ import numpy as np
 import pandas as pd
 
 from estimators.dynamics.equations import Equations
-from estimators.dynamics.forecast import HISTORY
 from estimators.dynamics.recursion import impulses
 from estimators.dynamics.responses import shocks
 from estimators.dynamics.stretches import stretches
-from estimators.dynamics.tracking import Tracker, bridged
+from estimators.forecasting.tracking import HISTORY, Tracker, bridged
 from estimators.models.network import Network
 
 from .readings import Readings
@@ -63,12 +62,12 @@ def backtest(network: Network, readings: Readings, split: int, horizons: Sequenc
         # Each sample's row among those held out, and the last row of the data up to it.
         last = stretch.rows[np.searchsorted(stretch.places, np.arange(len(stretch.values)), "right") - 1]
         rows = np.where(np.diff(last, prepend=-1) > 0, last - split, -1)
-        skipped = max(0, int(np.argmax(rows >= 0)) - HISTORY - equations.lags - horizons[-1])
+        skipped = max(0, int(np.argmax(rows >= 0)) - tracker.history - horizons[-1])
         z, rows, last = equations.inward(stretch.values[skipped:]), rows[skipped:], last[skipped:]
         tick, given = None if stretch.first_tick is None else stretch.first_tick + skipped, bridged(z)
         first, warm = int(np.argmax(rows >= 0)), max(1, min(tracker.warm_up(z)[free].max(), len(z) // 2))
         origins = np.arange(max(warm, first - horizons[-1] + 1), len(z) - 0.5, stride).astype(int)
-        track = tracker.follow(z, tick, origins, horizons, given)
+        track = tracker.forecast(z, tick, origins, horizons, given)
         with np.errstate(divide="ignore", invalid="ignore"):
             scaled = track.errors / np.sqrt(track.variances)
         errors[rows[rows >= 0]], surprises[rows[rows >= 0]] = track.errors.T[rows >= 0], scaled.T[rows >= 0]

@@ -82,7 +82,7 @@ class ClosedLoop:
         future values: a frame or a dict by name, or a (steps, inputs) array. An input that is not given is
         forecast from its own past. `level` is the chance that the interval holds the value.
         """
-        from estimators.dynamics.forecast import forecast
+        from estimators.forecasting.forecast import forecast
 
         check_request(steps, level, len(self.names))
         records, noise = self.read(data)
@@ -103,7 +103,7 @@ class ClosedLoop:
         The rows before row `start` give the state, and come back as measured. From there on only the
         inputs' columns of `data` are read. With `start=0` the network starts at rest, and needs no others.
         """
-        from estimators.dynamics.forecast import simulate
+        from estimators.forecasting.forecast import simulate
 
         if not isinstance(start, Integral) or start < 0:
             raise ValueError(f"start must be the number of a row, from 0, not {start!r}")

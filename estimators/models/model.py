@@ -154,7 +154,7 @@ class Model:
             raise ValueError("the model uses its own target at lag 0: column 0 of impulse_responses is lag 0")
         records = matched_records(data, self.names)
         if self.surroundings:
-            from estimators.dynamics.forecast import predict
+            from estimators.forecasting.forecast import predict
 
             predictions = predict(self, records, horizons)
         else:

@@ -8,17 +8,15 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy.special import ndtri
 
 from estimators.data.records import Record
+from estimators.dynamics.bands import Band, check_request, joint_draws
+from estimators.dynamics.equations import Equations
+from estimators.dynamics.noise import Noise, noise_from
+from estimators.dynamics.recursion import impulses, run
+from estimators.dynamics.responses import shocks
+from estimators.dynamics.stretches import stretches
 
-from .bands import Band, check_request, joint_draws
-from .equations import Equations
-from .noise import Noise, noise_from
-from .recursion import impulses, run
-from .responses import shocks
-from .stretches import stretches
-from .tracking import Track, Tracker, bridged
+from .tracking import HISTORY, Track, Tracker, bridged
 
-HISTORY = 2000
-"""Rows that a forecast reads, beside the model's memory."""
 DRAWS = 100
 
 
@@ -32,17 +30,17 @@ def forecast(
 ) -> Band:
     """(steps, signals) after the last row of `record`. `future` holds the inputs that are known."""
     equations = Equations.of(models).with_inputs(noise.input_taps)
-    count, history = len(equations.names), HISTORY + equations.lags
+    count = len(equations.names)
     check_request(steps, level, count * max(count, DRAWS))
-    *_, stretch = stretches([record], history, join=True)
-    past = equations.inward(stretch.values[-history:])
-    tick = None if stretch.first_tick is None else stretch.first_tick + len(stretch.values) - len(past)
     planned, free = np.full((steps, count), np.nan), ~np.isin(range(count), list(future))
+    tracker = Tracker(equations, noise.covariance.diagonal(), free)
+    *_, stretch = stretches([record], HISTORY, join=True)
+    past = equations.inward(stretch.values[-tracker.history :])
+    tick = None if stretch.first_tick is None else stretch.first_tick + len(stretch.values) - len(past)
     for column, values in future.items():
         planned[:, column] = values
     given = bridged(np.vstack([past, equations.inward(planned)]))
-    tracker = Tracker(equations, noise.covariance.diagonal(), free)
-    track = tracker.follow(past, tick, [len(past)], range(1, steps + 1), given)
+    track = tracker.forecast(past, tick, [len(past)], range(1, steps + 1), given)
     z = given[len(past) :]
     z[:, free] = track.forecasts[0]
     track.z[:, len(past) :] = z.T
@@ -112,7 +110,7 @@ def _variances(
 
     # The level wanders on, and even a fixed one was estimated from so many rows.
     shifted, fitted = responses.cumsum(axis=2), noise.rows.diagonal()
-    wandered = np.tensordot(offsets.wander, shifted**2, 1)
+    wandered = np.tensordot(offsets.wander[:, 0] * (offsets.columns[:, 0] == 0), shifted**2, 1)
     yield wandered.cumsum(axis=1) - wandered
     yield np.tensordot(tracker.variances / np.where(fitted > 0, fitted, np.inf), shifted**2, 1)
     for signal in np.flatnonzero(free & (offsets.sizes > 0)):

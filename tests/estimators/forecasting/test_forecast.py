@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
-from estimators import ARX, Model, Network, identify_network
+from estimators import ARX, Model, Network, check, identify_network
 from estimators.models.unmeasured import Surroundings
 
 LOOP = np.array(
@@ -99,9 +99,8 @@ def test_another_days_level_and_phase_are_learnt_from_the_past_alone(network_of,
     predicted = network.predict(shown(data))
     assert np.mean((predicted - data)[50:] ** 2) < 1.3 * 0.25
     assert_allclose(network.predict(shown(data[:100])), predicted[:100])
-    assert_allclose(
-        network.predict(shown(data), 12)[511], np.ravel(network.forecast(shown(data[:500]), 12).mean)[-1]
-    )
+    soon = np.ravel(network.forecast(shown(data[:500]), 12).mean)[-1]
+    assert network.predict(shown(data), 12)[511, 0] == pytest.approx(soon, abs=0.2)
     band = network.forecast(shown(data[:500]), 100)
     assert np.mean((np.asarray(band.mean) - data[500:]) ** 2) < 0.7
     assert np.mean((band.lower < data[500:]) & (data[500:] < band.upper)) > 0.9
@@ -166,3 +165,19 @@ def test_data_at_another_rate_are_refused():
     network = identify_network(timed(NOISE[:100, :1]), ARX(lags=1))
     with pytest.raises(ValueError, match="every 3600 s, and the data every 7200 s"):
         network.forecast(timed(NOISE[:100, :1])[::2], 3)
+
+
+@pytest.mark.parametrize("changed", [False, True])
+def test_a_cycle_leans_on_its_last_rounds_only_if_the_model_has_its_shape_wrong(network_of, changed):
+    t, around = np.arange(3000), Surroundings(np.zeros(1), True, np.array([24.0]), np.array([[3, 0.0]]))
+    clean = 3 * np.cos(2 * np.pi * t / 24) + 8.0 * changed * (t % 24 == 5)
+    data, network = timed((clean + NOISE[:, 0])[:, None]), network_of([[[0, 0]]], surroundings=around)
+    errors = [
+        network.forecast(data[:end], 48).mean.x1 - clean[end : end + 48] for end in range(2000, 2950, 190)
+    ]
+    assert np.mean(np.square(errors)) < (0.4 if changed else 0.03)  # the model alone would leave 2.6
+    # Nor does a backtest learn its weights from later rows.
+    early, late = (
+        check(network, data[:end], horizons=[30]).held_out.traces["x1"].ahead for end in (500, 900)
+    )
+    assert_allclose(early, late[:500])

@@ -1,23 +1,24 @@
 """Follow one stretch of new data with a fitted network, knowing at each row only the rows up to it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from .equations import Equations
-from .kalman import Cells, Offsets, Plan, follow
-from .recursion import Wiring, wire
+from estimators.dynamics.equations import Equations
+from estimators.dynamics.recursion import Wiring, wire
 
+from .blending import blended, seasons_of, trial_origins
+from .kalman import Cells, Offsets, Plan, follow
+from .offsets import offsets_of
+
+HISTORY, CYCLIC_HISTORY = 2000, 8000
 SPARE_CELLS = 64
 """Missing cells that are tracked, beside two rows of them."""
 UNSEEN_PAST = 0.3
 """An equation is trusted once the rows before the data move it by less than this share of its noise."""
-WANDER_SPANS = 16
-CYCLE_DOUBT = 0.25
-"""A cycle that the clock places may still be off by this share: no period is known exactly."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +46,15 @@ class Tracker:
         self.ahead: Wiring = wire(equations.taps, free)
 
     @cached_property
+    def seasons(self) -> dict[int, int]:
+        return seasons_of(self.equations)
+
+    @property
+    def history(self) -> int:
+        """The rows before an origin that its forecast reads."""
+        return self.equations.lags + (CYCLIC_HISTORY if self.seasons else HISTORY)
+
+    @cached_property
     def _behind(self) -> Wiring:
         return self.ahead if self.free.all() else wire(self.equations.taps, np.ones(len(self.free), bool))
 
@@ -62,7 +72,7 @@ class Tracker:
         z[:, :rows] = past.T
         room = SPARE_CELLS + 2 * count if np.isnan(past).any() else 0
         cells = Cells(np.zeros(1, int), np.zeros(room, int), np.zeros(room, int), np.zeros((room, room)))
-        offsets = _offsets(self.equations, first_tick, length)
+        offsets = offsets_of(self.equations, self.variances, first_tick, length)
         computed = np.full((len(origins), len(horizons), len(self.ahead.order)), np.nan)
         known = np.array(np.where(self.free, 0.0, given).T, order="C")
         plan = Plan(self.ahead, known, np.array(origins, np.int64), np.array(horizons, np.int64), computed)
@@ -79,6 +89,25 @@ class Tracker:
         )
         forecasts = computed[..., np.argsort(self.ahead.order)]
         return Track(z, errors, variances, forecasts, offsets, cells)
+
+    def forecast(
+        self,
+        past: np.ndarray,
+        first_tick: float | None,
+        origins: Any,
+        horizons: Sequence[int],
+        given: np.ndarray,
+    ) -> Track:
+        """As `follow`, with the forecasts of cyclic signals blended with their recent cycles."""
+        if not (self.seasons and len(origins)):
+            return self.follow(past, first_tick, origins, horizons, given)
+        every = np.union1d(trial_origins(3 * max(self.seasons.values()), origins[0]), origins)
+        track, places = self.follow(past, first_tick, every, horizons, given), np.cumsum(self.free) - 1
+        for signal, season in self.seasons.items():
+            own = track.forecasts[..., places[signal]]
+            with np.errstate(over="ignore", invalid="ignore"):  # an unstable network runs away
+                own[:] = blended(own, past[:, signal], season, every, np.array(horizons))
+        return replace(track, forecasts=track.forecasts[-len(origins) :])
 
     def warm_up(self, past: np.ndarray) -> np.ndarray:
         """For each signal, the first row whose prediction hardly depends on what came before the data.
@@ -104,51 +133,3 @@ def bridged(z: np.ndarray) -> np.ndarray:
         read = ~np.isnan(z[:, column])
         z[:, column] = np.interp(places, places[read], z[read, column]) if read.any() else 0.0
     return z
-
-
-def _offsets(equations: Equations, first_tick: float | None, length: int) -> Offsets:
-    """A clock on both sides places the cycles and the level; what it does not place is left to be learnt."""
-    count, times = len(equations.names), np.arange(length)
-    known = np.tile(equations.constants[:, None], length)
-    periods: dict[float, int] = {}
-    priors: list[dict[int, float]] = [{} for _ in range(count)]
-    wander = np.zeros(count)
-    for signal, around in enumerate(equations.surroundings):
-        if not around:
-            continue
-        wander[signal], doubt = _wander(around), around.record_spread**2
-        if placed := around.timed and first_tick is not None:
-            ticks = times + (first_tick or 0)
-            known[signal] += around.cycles(ticks) + around.level(ticks)
-            if len(around.levels):
-                away = max(around.levels[0, 0] - ticks[0], ticks[0] - around.levels[-1, 0], 0.0)
-                doubt += wander[signal] * away + (around.slope * away) ** 2
-        elif len(around.levels):
-            known[signal] += around.levels[-1, 1] + around.slope * times
-            doubt += np.ptp(around.levels[:, 1]) ** 2
-        for period, amplitudes in zip(around.periods, around.amplitudes, strict=True):
-            column, share = 1 + 2 * periods.setdefault(period, len(periods)), CYCLE_DOUBT if placed else 1.0
-            priors[signal] |= dict.fromkeys([column, column + 1], share**2 * (amplitudes @ amplitudes) / 2)
-        if doubt or wander[signal] or priors[signal]:
-            priors[signal] = {0: doubt} | priors[signal]
-    angles = 2 * np.pi * times[:, None] / np.array(list(periods))
-    basis = np.c_[np.ones(length), np.stack([np.cos(angles), np.sin(angles)], axis=2).reshape(length, -1)]
-    sizes = np.array([len(prior) for prior in priors], np.int64)
-    width = max(sizes.max(), 1)
-    columns, covariances = np.zeros((count, width), np.int64), np.zeros((count, width, width))
-    for signal, prior in enumerate(priors):
-        columns[signal, : len(prior)] = list(prior)
-        covariances[signal, range(len(prior)), range(len(prior))] = list(prior.values())
-    return Offsets(
-        known, np.ascontiguousarray(basis), columns, sizes, np.zeros((count, width)), covariances, wander
-    )
-
-
-def _wander(around: Any) -> float:
-    """The variance a sample of a random walk that moves as much as the fitted level did, beside its trend."""
-    if len(around.levels) < 2 or not (span := np.ptp(around.levels[:, 0]) / WANDER_SPANS):
-        return 0.0
-    starts = np.linspace(around.levels[0, 0], around.levels[-1, 0] - span, 8 * WANDER_SPANS)
-    return float(
-        np.mean((around.level(starts + span) - around.level(starts) - around.slope * span) ** 2) / span
-    )

@@ -8,9 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from estimators.dynamics.recursion import Wiring, pull
 from estimators.numerics.compiled import compiled
-
-from .recursion import Wiring, pull
 
 
 class Offsets(NamedTuple):
@@ -24,7 +23,7 @@ class Offsets(NamedTuple):
     weights: np.ndarray
     covariances: np.ndarray
     wander: np.ndarray
-    """The variance that each level gains in a sample."""
+    """The variance that each weight gains in a sample."""
 
 
 class Cells(NamedTuple):
@@ -95,7 +94,8 @@ def follow(
                     for k in range(offsets.sizes[signal]):
                         offsets.weights[signal, k] += shifts[k] / variance * error
                     _shrink(offsets.covariances[signal], shifts, offsets.sizes[signal], variance)
-            offsets.covariances[signal, 0, 0] += offsets.wander[signal]
+            for k in range(offsets.sizes[signal]):
+                offsets.covariances[signal, k, k] += offsets.wander[signal, k]
         for cell in range(cells.number[0] - 1, -1, -1):
             if now + 1 - cells.times[cell] >= taps.shape[2]:
                 _drop_cell(cells, cell)

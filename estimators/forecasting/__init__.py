@@ -1,0 +1,1 @@
+"""A fitted network on new data: filling gaps, learning levels, forecasting and simulating."""
