@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from estimators.data.records import Data, Record, is_several
+from estimators.dynamics.noise import BAD_CELLS
 from estimators.models.unmeasured import Finding
 
-BAD_CELLS = ("wild", "held", "interpolated")
 MOST_PLACES = 8
 
 

@@ -1,7 +1,7 @@
 """Tests of what the models leave unexplained. A right model leaves noise that no past signal predicts."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -85,9 +85,8 @@ def examine_errors(
 def _errors(readings: Readings, models: Sequence[Model]) -> tuple[np.ndarray, np.ndarray]:
     """(rows, signals) one-step errors, NaN before each record and at unknown cells; and the spreads."""
     data = FittedRows.of(readings.records, max(MAX_LAG, *(model.lags for model in models)), MAX_ROWS)
-    if any(model.findings for model in models):  # what a model set aside is no error of it
-        data = replace(data, values=np.where(data.rows[:, None] >= 0, readings.good[data.rows], np.nan))
-    return fitted_errors(models, data, fewest=0)[:2]
+    errors, guessed, spreads, _ = fitted_errors(models, data)
+    return np.where(guessed, np.nan, errors), spreads
 
 
 def _lagged_correlations(

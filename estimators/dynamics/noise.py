@@ -25,6 +25,8 @@ LEAK = 0.2
 """So is one to whose variance unknown cells add this share."""
 TOLERATED, MOST_SURPRISE = 2.0, 12.0
 """Errors may grow to `TOLERATED` deviations for good, and none counts for more than `MOST_SURPRISE`."""
+BAD_CELLS = ("wild", "held", "interpolated")
+"""The kinds of finding whose cells are no true readings."""
 PAIR_LEVEL, PAIR_CORRELATION = 0.001, 0.1
 
 
@@ -98,7 +100,7 @@ class FittedRows:
 
 def measure_noise(models: Sequence[Any], data: FittedRows) -> Noise:
     """From the `models` of the signals that are not inputs."""
-    errors, spreads, input_taps = fitted_errors(models, data)
+    errors, guessed, spreads, input_taps = fitted_errors(models, data)
     scales = largest(errors)
     untrimmed, errors = errors, errors / scales
     trimmed = np.zeros(len(scales), bool)
@@ -109,7 +111,7 @@ def measure_noise(models: Sequence[Any], data: FittedRows) -> Noise:
     present, errors = (~np.isnan(errors)).astype(float), np.nan_to_num(errors)
     squares, tiny = errors**2, np.finfo(float).tiny
     energies = (squares.T @ present) * (present.T @ squares) + tiny
-    enough = present.T @ present >= FEWEST_ROWS
+    enough = (present.T @ present >= FEWEST_ROWS) & (np.outer(~guessed, ~guessed) | np.diag(guessed))
     spread, directions = np.linalg.eigh(enough * (errors.T @ errors) / np.sqrt(energies))
     correlations = correlations_of((directions * spread.clip(0)) @ directions.T)[0]
     deviations = scales * np.sqrt(squares.sum(axis=0) / present.sum(axis=0).clip(1))
@@ -139,13 +141,14 @@ def noise_from(models: Sequence[Any], records: Sequence[Record]) -> Noise:
     return replace(noise, rows=np.zeros_like(noise.rows))
 
 
-def fitted_errors(
-    models: Sequence[Any], data: FittedRows, fewest: int = FEWEST_ROWS
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """One-step errors at the rows of `data`, NaN where unknown cells spoil them; `spreads`; `input_taps`."""
+def fitted_errors(models: Sequence[Any], data: FittedRows) -> tuple[np.ndarray, ...]:
+    """One-step errors at the rows of `data`, NaN where unknown cells spoil them; `guessed`; `spreads`; taps.
+
+    Where nearly all of a signal's errors are spoilt they are kept, as a guide to its size: it is `guessed`.
+    """
     equations = Equations.of(models)
     z = equations.inward(data.values)
-    for finding in {id(f): f for model in models for f in model.findings if f.kind == "wild"}.values():
+    for finding in {id(f): f for model in models for f in model.findings if f.kind in BAD_CELLS}.values():
         starts, stops = np.sort(np.reshape(finding.spans, (-1, 2)), axis=0).T
         inside = np.searchsorted(starts, data.rows, "right") > np.searchsorted(stops, data.rows, "right")
         z[np.ix_(inside, np.isin(equations.names, finding.signals))] = np.nan
@@ -155,6 +158,7 @@ def fitted_errors(
         _drop_far_readings(z[:, column])
     filled, doubt = interpolated(z)
     errors, input_taps = np.empty(z.shape), np.zeros((len(scales), INPUT_LAGS + 1))
+    guessed = np.zeros(len(scales), bool)
     for target, around in enumerate(equations.surroundings):
         taps = equations.taps[target] * (scales / scales[target])[:, None]
         if not equations.modelled[target]:
@@ -173,9 +177,10 @@ def fitted_errors(
             sums = np.bincount(data.records, np.where(read, error, 0))
             error -= (sums / np.bincount(data.records, read).clip(1))[data.records]
         clean = np.where(leak <= LEAK * _deviation(error) ** 2 + EXACT**2, error, np.nan)
-        errors[:, target] = clean if np.count_nonzero(~np.isnan(clean)) >= fewest else error
+        guessed[target] = np.count_nonzero(~np.isnan(clean)) < FEWEST_ROWS
+        errors[:, target] = error if guessed[target] else clean
     order = np.flatnonzero(input_taps.any(axis=0)).max(initial=0)
-    return errors * scales, filled.std(axis=0) * scales, input_taps[:, : order + 1]
+    return errors * scales, guessed, filled.std(axis=0) * scales, input_taps[:, : order + 1]
 
 
 def largest(values: np.ndarray) -> np.ndarray:

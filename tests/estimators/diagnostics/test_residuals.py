@@ -9,6 +9,7 @@ from estimators import Model
 from estimators.data.records import Record
 from estimators.diagnostics.readings import Readings
 from estimators.diagnostics.residuals import examine_residuals
+from estimators.dynamics.noise import FittedRows, measure_noise
 from estimators.models.unmeasured import Finding, Surroundings
 
 ROWS, NAMES = 1000, ("u", "z", "y")
@@ -84,3 +85,15 @@ def test_bad_cells_are_named_by_row_and_time():
     readings = Readings.of(frame, read_records(frame), NAMES, [finding])
     assert readings.where(finding) == "rows 62 (2024-01-01 01:01:00), 401-405"
     assert np.argwhere(np.isnan(readings.good)).tolist() == [[row, 0] for row in (61, *range(400, 405))]
+
+
+@pytest.mark.parametrize("between", ["missing", "interpolated"])
+def test_a_slow_sensor_is_not_paired_with_its_source(between):
+    values, skipped = log(), TIME % 5 > 0
+    values[skipped, 2] = (
+        np.interp(TIME, TIME[::5], values[::5, 2])[skipped] if between != "missing" else np.nan
+    )
+    found = (Finding(between, "", ("y",), tuple((row + 1, row + 5) for row in TIME[::5])),)
+    model = Model([[0, 0.8], [0, 0], [0, 0.5]], 2, names=NAMES, findings=found)
+    noise = measure_noise([model], FittedRows.of([Record(values)], 1))
+    assert noise.pairs(np.zeros((3, 3)), np.array([False, False, True])) == []
