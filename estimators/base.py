@@ -23,6 +23,9 @@ class Estimator:
     lags: int | None = None
     """The predictor's memory. By default it follows from the method and the length of the records."""
 
+    fills_gaps = False
+    """Whether the method uses rows with missing values. If not, leaving them out is a doubt."""
+
     def __post_init__(self) -> None:
         lags: Any = self.lags
         if lags is not None and (not isinstance(lags, Integral) or isinstance(lags, bool) or int(lags) < 1):
@@ -45,6 +48,8 @@ class Estimator:
         """
         with one_blas_thread():
             problem = Problem.build(Signals.of(data), target, required, forbidden, direct)
+            if not self.fills_gaps:
+                problem.signals.doubt_gaps()
             return self.solve(problem) if len(problem.sources) else self.solve_empty(problem)
 
     def solve(self, problem: Problem) -> Model:

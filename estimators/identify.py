@@ -57,6 +57,8 @@ def identify_network(
     with one_blas_thread():
         records = read_records(data)
         signals = Signals.of(records)
+        if not getattr(estimator, "fills_gaps", False):
+            signals.doubt_gaps()
         unmodelled = signal_mask(signals, inputs)
         controlled: dict[str, str] = {}
         if direct is None or isinstance(direct, Weighed):

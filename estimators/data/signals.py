@@ -8,7 +8,7 @@ import numpy as np
 from . import checks
 from .doubts import raise_doubt
 from .gram import lagged_gram, lagged_sums
-from .records import Data, Record, Signal, column_of, default_names, read_records
+from .records import Data, Signal, column_of, default_names, read_records
 from .sharing import Memo, once_per_content
 
 T = TypeVar("T")
@@ -28,7 +28,7 @@ class Signals:
     """
 
     def __init__(self, data: Data) -> None:
-        records = read_records(data)
+        records = self.records = read_records(data)
         values = np.concatenate([record.values for record in records])
         checks.check_orientation(*values.shape)
         self.names = next((r.names for r in records if r.names), default_names(values.shape[1]))
@@ -40,7 +40,8 @@ class Signals:
         self.values = values if complete.all() else values[complete]
         self.values.flags.writeable = False
         self._memo = Memo()
-        self._raise_doubts(values, records)
+        self._given_rows, self._missing = len(values), np.isnan(values).sum(axis=0)
+        self._raise_doubts()
 
     @classmethod
     def of(cls, data: Data) -> "Signals":
@@ -107,22 +108,25 @@ class Signals:
         checks.check_lags(lags, usable)
         return lags
 
-    def _raise_doubts(self, values: np.ndarray, records: list[Record]) -> None:
-        for caution in dict.fromkeys(caution for record in records for caution in record.cautions):
+    def doubt_gaps(self) -> None:
+        """For a method that sees only the complete rows."""
+        if missing := self._given_rows - len(self.values):
+            counts = self._missing
+            worst = [f"{self.names[c]} ({counts[c]})" for c in np.argsort(-counts)[:5] if counts[c]]
+            text = (
+                f"{missing} of {self._given_rows} rows are left out for missing values in "
+                f"{', '.join(worst)}; no lag window crosses a gap"
+            )
+            raise_doubt("missing", text, *(self.names[column] for column in np.flatnonzero(counts)))
+        if jumps := sum(len(record.jumps) for record in self.records if record.jumps is not None):
+            raise_doubt("gaps", f"the time index has {jumps} gaps; no lag window crosses a gap")
+
+    def _raise_doubts(self) -> None:
+        for caution in dict.fromkeys(caution for record in self.records for caution in record.cautions):
             raise_doubt("reading", caution)
         for column in np.flatnonzero(self.constant):
             name = self.names[column]
             raise_doubt("constant", f"{name} is constant or empty, so it gets no links", name)
-        if missing := len(values) - len(self.values):
-            counts = np.isnan(values).sum(axis=0)
-            worst = [f"{self.names[c]} ({counts[c]})" for c in np.argsort(-counts)[:5] if counts[c]]
-            text = (
-                f"{missing} of {len(values)} rows are left out for missing values in {', '.join(worst)}; "
-                "no lag window crosses a gap"
-            )
-            raise_doubt("missing", text, *(self.names[column] for column in np.flatnonzero(counts)))
-        if jumps := sum(len(record.jumps) for record in records if record.jumps is not None):
-            raise_doubt("gaps", f"the time index has {jumps} gaps; no lag window crosses a gap")
         checks.check_memory(len(self), 1)
         checks.doubt_copies(self.values, self.names)
         checks.doubt_weak_excitation(self.values, self.age, self.names)

@@ -1,5 +1,5 @@
 """Stable-spline Bayesian model averaging; docs/ssbma.md gives the method."""
 
-from .estimator import SSBMA
+from .estimator import SSBMA, find_unmeasured
 
-__all__ = ["SSBMA"]
+__all__ = ["SSBMA", "find_unmeasured"]

@@ -1,109 +1,78 @@
-"""SSBMA: choose the memory, fit, average, and hand back a model with its uncertainty."""
+"""SSBMA: survey the log, fit each target in full, and hand back models that carry what was found."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
-import numpy as np
-from scipy.special import expit
-
-from estimators.base import Estimator
+from estimators.base import Estimator, Run
 from estimators.data.problem import Problem
+from estimators.data.signals import Signals
 from estimators.models.model import Model
+from estimators.models.unmeasured import Finding
+from estimators.numerics.threads import one_blas_thread
 
-from .averaging import average
-from .background import FEWEST_SOURCES
-from .candidates import Candidates
-from .fitting import Fit, fit_above_background, fit_links
-from .residuals import Probe
-
-MEMORIES = (40, 80, 160, 320)
-TAIL = 15
-"""Lags to leave after a late peak, for the response to die out."""
-LONG_MEMORY_COLUMNS = 4200
-"""The memory grows only while the Gram matrix stays within this size."""
-BAND = (0.025, 0.975)
+from .equation import Equation
+from .fitting import fit_target
+from .joint.settle import settle
+from .joint.survey import Survey
+from .memory import Probe
+from .result.findings import findings_of
+from .result.model import model_of
+from .result.surroundings import with_surroundings
 
 
 @dataclass(frozen=True)
 class SSBMA(Estimator):
     """Stable-spline Bayesian model averaging: link probabilities, dead times and bands, with no tuning.
 
-    Each response is zero, or Gaussian with a decaying kernel that starts after a dead time. `lags` fixes
-    the memory; by default it starts at 40 and grows where the residuals show a later effect.
+    Each response is zero, or Gaussian with a decaying kernel that starts after a dead time. Cycles, trends,
+    events and hidden drivers compete with the links, and bad cells are integrated out. `lags` fixes the
+    memory; by default it starts at 40 and grows where the errors show a later effect.
     """
 
+    fills_gaps = True
+
     def solve(self, problem: Problem) -> Model:
-        signals = problem.signals
-        lags = signals.choose_lags(self.lags, MEMORIES[0])
-        longest = min(MEMORIES[-1], LONG_MEMORY_COLUMNS // len(signals))
-        reach = signals.choose_lags(self.lags, max(lags, longest))
-        probe = signals.shared(("probe", reach), lambda: Probe(signals, reach))
-        candidates = Candidates.of(problem, lags)
-        while True:
-            fit = fit_links(signals, candidates, lags)
-            leftover = probe.leftover(
-                problem.target, fit.posterior.mean_responses if fit.posterior else {}, lags
-            )
-            if not (peak := leftover.farthest_lag(problem.sources.tolist(), lags)):
-                break
-            lags = min(reach, next((memory for memory in MEMORIES if memory >= peak + TAIL), reach))
-        delayed = [source for source in candidates.others if candidates.first_lags[source]]
-        hidden = len(delayed) >= FEWEST_SOURCES and leftover.shows_hidden_driver(delayed)
-        if hidden:
-            fit = fit_above_background(fit, candidates)
-        return _model(problem, fit, hidden)
+        return self._solve([problem], [], _in_turn)[0]
+
+    def solve_all(self, problems: Sequence[Problem], run: Run) -> list[Model]:
+        inputs = set(range(len(problems[0].signals))) - {problem.target for problem in problems}
+        return self._solve(problems, sorted(inputs), run)
 
     def solve_empty(self, problem: Problem) -> Model:
         return replace(super().solve_empty(problem), probabilistic=True)
 
-
-def _model(problem: Problem, fit: Fit, hidden: bool) -> Model:
-    signals, verdict, count = problem.signals, fit.verdict, len(problem.signals)
-    units = (signals.scales[problem.target] / signals.scales)[:, None]
-    taps, bands = np.zeros((count, fit.products.width)), np.zeros((2, count, fit.products.width))
-    probabilities, strengths, dead_times = np.zeros(count), np.zeros(count), np.zeros(count, int)
-    selected, draws, noise_variance = sorted(verdict.links), None, fit.noise_variance
-    for source, log_odds in verdict.log_odds.items():
-        probabilities[source] = _probability(log_odds, source in verdict.links)
-        if source not in verdict.links:
-            bands[:, source] = verdict.cavity.band(source, probabilities[source], BAND[0])
-    if fit.posterior:
-        found, sources = average(fit.posterior, verdict), list(fit.posterior.links)
-        taps[sources], bands[:, sources] = found.mean, np.quantile(found.draws, BAND, axis=0)
-        draws = found.draws[:, np.argsort(sources)] * units[selected]
-        strengths[selected] = [verdict.strengths[source] for source in selected]
-        dead_times[selected] = [max(verdict.scans[source].best.onset - 1, 0) for source in selected]
-    return Model(
-        taps * units,
-        problem.target,
-        _operating_point(problem, taps, noise_variance),
-        signals.names,
-        scores=probabilities,
-        probabilistic=True,
-        strengths=strengths,
-        dead_times=dead_times,
-        bands=np.array([np.minimum(bands[0], taps), np.maximum(bands[1], taps)]) * units,
-        draws=draws,
-        noise_variance=noise_variance * signals.scales[problem.target] ** 2,
-        sample_time=signals.sample_time,
-        time_unit=signals.time_unit,
-        method="SSBMA",
-        details={"hidden_driver": hidden, "converged": fit.converged},
-    )
+    def _solve(self, problems: Sequence[Problem], inputs: list[int], run: Run) -> list[Model]:
+        signals = problems[0].signals
+        survey = settle(signals, problems, inputs, self.lags)
+        models, equations = _fit_all(survey, problems, run)
+        if survey.missed_a_late_link(equations):
+            survey = survey.seen_through(equations)
+            models, equations = _fit_all(survey, problems, run)
+        survey = replace(survey, equations=equations)
+        findings = findings_of(survey, signals)
+        return [replace(model, findings=findings) for model in with_surroundings(survey, models)]
 
 
-def _probability(log_odds: float, selected: bool) -> float:
-    """Where rivals share a link that is surely needed, the best of them keeps it, at one half."""
-    if log_odds > 15:  # keeps certain links in order, where their probabilities would all round to 1
-        log_odds = 15 + np.log1p(log_odds - 15)
-    return max(expit(log_odds), 0.5) if selected else min(expit(log_odds), 0.499)
+def find_unmeasured(signals: Signals) -> tuple[Finding, ...]:
+    """What SSBMA's survey finds in these signals beside their links."""
+    with one_blas_thread():
+        return findings_of(settle(signals, [], [], None), signals)
 
 
-def _operating_point(problem: Problem, taps: np.ndarray, noise_variance: float) -> np.ndarray:
-    """The signals' means, moved as little as possible to absorb a clearly non-zero mean error."""
-    signals = problem.signals
-    sums, rows = signals.sums(taps.shape[1] - 1), len(signals.rows(taps.shape[1] - 1))
-    offset = (sums[problem.target, 0] - (taps * sums).sum()) / rows
-    if offset**2 < noise_variance * max(0.01, 9 / rows):
-        return signals.means
-    gains = (np.arange(len(signals)) == problem.target) - taps.sum(axis=1)
-    return signals.means + signals.scales * gains * offset / (gains @ gains + 1e-6)
+def _fit_all(survey: Survey, problems: Sequence[Problem], run: Run) -> tuple[list[Model], list[Equation]]:
+    """The targets' models, and the equations of all signals."""
+    probe, equations = Probe(survey.view, survey.reach), list(survey.equations)
+
+    def solve(problem: Problem) -> Model:
+        fit = fit_target(survey, problem.target, max(survey.memory, equations[problem.target].lags))
+        while lags := probe.longer_memory(problem, fit.equation()):
+            fit = fit_target(survey, problem.target, lags)
+        model, equations[problem.target] = model_of(problem, fit)
+        return model
+
+    return run(solve, problems), equations
+
+
+def _in_turn(function: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:
+    return list(map(function, items))

@@ -1,84 +1,94 @@
-"""Alternate between choosing the links and tuning their kernel, until the choice stands."""
+"""One target in full: choose links and sources, and tune their kernel, until the choice stands."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
-from estimators.data.signals import Signals
-
-from .background import Background
-from .candidates import Candidates
-from .posterior import FILTER, Posterior
-from .products import FilteredProducts, Products
-from .rows import first_rows, refined_rows, rests_on_spikes
-from .search import Search, Verdict
-from .tuning import tune
+from .equation import Equation
+from .joint.survey import Survey
+from .links.posterior import FILTER, Posterior
+from .links.products import FilteredProducts
+from .links.search import Search, Verdict
+from .links.tuning import tune
+from .regression import Regression
+from .selection import choose_sources
+from .sources.source import Chosen
 
 FEWEST_ROUNDS, MOST_ROUNDS = 2, 7
 FIRST_STEPS, STEPS = 5, 15
 FIRST_BAR = -1.5
 """The first round admits doubtful links too, as some show only together, or under a tuned kernel."""
-FAINT = 0.3
-"""Links that together lower the error by more than this share are kept, hidden driver or not."""
+MOST_EARLY_ROWS = 1000
+"""With more than these there are so many records that their first rows add little."""
 
 
 @dataclass(frozen=True)
 class Fit:
+    regression: Regression
     verdict: Verdict
+    chosen: Chosen
     posterior: Posterior | None
     """None where there is no link."""
-    products: Products
     converged: bool
     """Whether the last tuning of the kernel reached its mode."""
 
-    @property
-    def noise_variance(self) -> float:
-        return self.posterior.noise_variance if self.posterior else self.products.energy / self.products.rows
+    def equation(self, taps: np.ndarray | None = None) -> Equation:
+        """With these taps, or those at the mode."""
+        cavity = self.verdict.cavity
+        taps = cavity.taps if taps is None else taps
+        return Equation.of(self.regression, self.verdict.links, self.chosen, taps, cavity.residual, 0.0)
 
 
-def fit_links(signals: Signals, candidates: Candidates, lags: int, clip: bool = False) -> Fit:
-    def reweigh(products: Products, posterior: Posterior | None, round_: int) -> Products:
-        return refined_rows(signals, posterior, clip) if posterior and round_ < FEWEST_ROUNDS else products
-
-    fit = _alternate(first_rows(signals, candidates.target, lags, clip), candidates, reweigh)
-    if not clip and fit.posterior and rests_on_spikes(signals, fit.posterior):
-        return fit_links(signals, candidates, lags, clip=True)
-    return fit
-
-
-def fit_above_background(plain: Fit, candidates: Candidates) -> Fit:
-    """Choose the links beside a hidden driver, then fit those alone, as the model holds nothing else."""
-    products, background = plain.products, Background(plain.products, candidates.others)
-    fit = _alternate(background.removed(None), candidates, lambda _, fitted, __: background.removed(fitted))
-    alone, converged = None, True
-    if fit.posterior:
-        alone, converged = tune(
-            Posterior.of(products, fit.posterior.coefficients, fit.posterior.links), STEPS
-        )
-    sparser = Fit(fit.verdict, alone, products, converged)
-    return sparser if sparser.noise_variance < (1 + FAINT) * plain.noise_variance else plain
-
-
-def _alternate(
-    products: Products, candidates: Candidates, reweigh: Callable[[Products, Posterior | None, int], Products]
-) -> Fit:
-    search = Search(FilteredProducts(products, np.zeros(FILTER)), {}, candidates)
+def fit_target(survey: Survey, target: int, lags: int) -> Fit:
+    candidates, sketched = survey.candidates[target], survey.equations[target]
+    sources = survey.sources(target) if sketched.chosen else []
+    regression = Regression(survey.view, target, lags, sources)
+    coefficients, links, chosen = np.zeros(FILTER), sketched.links, sketched.chosen
+    if chosen:
+        chosen, links = choose_sources(regression.contest, coefficients, links, chosen, candidates)
+    products = regression.contest.removed(chosen)
+    search = Search(FilteredProducts(products, coefficients), links, candidates)
     promising: list[int] = []
     for round_ in range(MOST_ROUNDS):
         search.sweep(promising, 0.0 if round_ else FIRST_BAR)
-        posterior, converged = None, True
+        coefficients, links, converged = np.zeros(FILTER), {}, True
         if search.links:
             start = Posterior.of(products, search.data.coefficients, search.links)
             posterior, converged = tune(start, STEPS if round_ else FIRST_STEPS)
-        products = reweigh(products, posterior, round_)
-        coefficients, links = (
-            (posterior.coefficients, posterior.links) if posterior else (np.zeros(FILTER), {})
-        )
+            coefficients, links = posterior.coefficients, posterior.links
+            if round_ < FEWEST_ROUNDS:
+                regression = Regression(survey.view, target, lags, sources, _early(survey, posterior))
+        if round_ < FEWEST_ROUNDS:
+            if chosen:
+                chosen, links = choose_sources(regression.contest, coefficients, links, chosen, candidates)
+            products = regression.contest.removed(chosen)
         search = Search(FilteredProducts(products, coefficients), links, candidates)
         if round_ + 1 >= FEWEST_ROUNDS or not links:
             verdict = search.weigh()
             if verdict.stands:
                 break
             promising = verdict.promising
-    return Fit(verdict, Posterior.of(products, coefficients, links) if links else None, products, converged)
+    return Fit(
+        regression, verdict, chosen, Posterior.of(products, coefficients, links) if links else None, converged
+    )
+
+
+def _early(survey: Survey, posterior: Posterior) -> np.ndarray:
+    """Weights for the rows with part of their past missing, which is set to the mean.
+
+    What that past would have contributed is extra noise, so a row counts less by the size of the
+    responses beyond its reach. These errors are alike from row to row, which the factor 2 allows for.
+    """
+    view, target, age = survey.view, posterior.selection.products.target, survey.view.log.age
+    early = np.flatnonzero((age > 0) & (age < len(posterior.shaping) - 1) & (view.errors[:, target] != 0))
+    early = early[np.argsort(-age[early], kind="stable")[:MOST_EARLY_ROWS]]
+
+    taps, sources = posterior.responses(posterior.mean), posterior.selection.sources
+    bare = posterior.selection.products
+    gram = (bare.base if isinstance(bare.base, type(bare)) else bare).among(sources)
+    by_lags = np.einsum("ik,ikl->kl", taps, np.einsum("ikjl,jl->ikl", gram, taps))
+    known = by_lags[::-1, ::-1].cumsum(axis=0).cumsum(axis=1).diagonal()[::-1] / posterior.residual
+    unknown = (posterior.responses(posterior.root) ** 2).sum(axis=(0, 1))[::-1].cumsum()[::-1]
+    weights = np.zeros(len(age))
+    weights[early] = view.trust[early, target] / (1 + 2 * (np.abs(known) + unknown)[age[early] + 1])
+    return weights

@@ -91,8 +91,9 @@ def test_prediction_matches_names_and_restarts_after_a_gap():
 def test_a_time_index_gives_the_sample_time_and_the_gaps():
     index = pd.date_range("2024-01-01", periods=30, freq="2s")
     frame = pd.DataFrame(np.random.default_rng(0).normal(size=(30, 2)), index)
+    signals = Signals(frame.drop(index[10]))
     with pytest.warns(DataWarning, match="1 of 30 rows"):
-        signals = Signals(frame.drop(index[10]))
+        signals.doubt_gaps()
     assert signals.sample_time == 2
     assert np.flatnonzero(signals.age == 0).tolist() == [0, 10]
 

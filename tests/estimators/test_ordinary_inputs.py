@@ -72,6 +72,9 @@ def test_units_only_scale_the_responses(estimator):
     assert_allclose(scaled.impulse_responses * [[1e6], [1e-8], [1]], plain.impulse_responses, atol=1e-5)
 
 
+@pytest.mark.parametrize(
+    "estimator", ["SSEH", "SuboptimalSSEH", "SPICE", "GLAR", "SSGLAR", "PEM", "ARX"], indirect=True
+)
 def test_no_window_crosses_a_gap(estimator):
     data = record()
     data.loc[150:154, "y"] = np.nan

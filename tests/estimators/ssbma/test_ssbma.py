@@ -9,14 +9,16 @@ from scipy.signal import lfilter
 from estimators import SSBMA, identify_network
 from estimators.data.problem import Problem
 from estimators.data.signals import Signals
-from estimators.ssbma import kernel, scan
-from estimators.ssbma.candidates import Candidates
-from estimators.ssbma.cavity import Cavity
-from estimators.ssbma.kernel import Link
-from estimators.ssbma.posterior import Posterior
-from estimators.ssbma.products import FilteredProducts
-from estimators.ssbma.rows import first_rows
-from estimators.ssbma.tuning import tune
+from estimators.ssbma.cells.log import Log
+from estimators.ssbma.cells.view import View
+from estimators.ssbma.links import kernel, scan
+from estimators.ssbma.links.candidates import Candidates
+from estimators.ssbma.links.cavity import Cavity
+from estimators.ssbma.links.kernel import Link
+from estimators.ssbma.links.posterior import Posterior
+from estimators.ssbma.links.products import FilteredProducts
+from estimators.ssbma.links.tuning import tune
+from estimators.ssbma.regression import Regression
 
 quick = settings(derandomize=True, deadline=None, max_examples=15)
 LAGS = 12
@@ -29,6 +31,10 @@ def armax(seed, rows=400, delay=0, inputs=2, noise=0.5):
     u = rng.standard_normal((rows, inputs))
     y = lfilter([0] * (delay + 1) + [1, 0.5], [1, -0.7], u[:, 0])
     return np.c_[u, y + lfilter([1, 0.4], [1, -0.7], noise * rng.standard_normal(rows))]
+
+
+def first_rows(signals, target, lags):
+    return Regression(View.as_read(Log.of(signals)), target, lags, []).contest.bare
 
 
 def direct_form(signals, links):
@@ -81,7 +87,7 @@ def test_one_elimination_gives_the_bayes_factor_of_every_onset():
     signals = Signals(armax(1, 80, delay=3))
     others, decays = {2: LINKS[2]}, np.array([-2.0, -0.5])
     data = FilteredProducts(first_rows(signals, 2, LAGS), FILTER)
-    cavity = Cavity(data, others, Candidates.of(Problem.build(signals, 2), LAGS))
+    cavity = Cavity(data, others, Candidates.of(Problem.build(signals, 2), []))
     factors, sizes = np.full((2, 2, LAGS, 3), np.nan)
     arguments = (cavity.residual, data.products.rows, np.exp(decays), 0.7, 1, -3.0, factors, sizes)
     scan.log_factors(*cavity.conditional(0), *arguments)

@@ -9,7 +9,7 @@ from estimators.numerics.least_squares import ridge_cholesky
 
 from .kernel import POLES, ZEROS, Link, Links, filtered, is_minimum_phase, shaping_matrix, shaping_moves
 from .prior import joint_prior
-from .products import JITTER, Products
+from .products import Products
 
 FILTER = POLES + ZEROS
 LOWEST, HIGHEST = np.array([[-25.0], [-5.0], [-8.0]]), np.array([[28.0], [2.5], [12.0]])
@@ -54,7 +54,7 @@ class Posterior:
         self.gram, self.cross = self.rows.take(self.columns, axis=1), self.full_cross[self.columns]
         self._factor = ridge_cholesky(self.gram, 1 / self.variances)
         self.mean = dpotrs(self._factor, self.cross, lower=1)[0]
-        self.residual = max(products.energy - self.mean @ self.cross, JITTER * products.rows)
+        self.residual = max(products.energy - self.mean @ self.cross, 1e-13 * products.energy)
         self.noise_variance = self.residual / products.rows
         offset = parameters - selection.prior_mean
         self._prior_gradient = selection.prior_precision @ offset

@@ -41,13 +41,13 @@ class Search:
         self.data, self.links, self.candidates = data, dict(links), candidates
         self._latest = Cavity(data, {}, candidates)
 
-    def sweep(self, promising: list[int], bar: float = 0.0) -> None:
+    def sweep(self, promising: list[int], bar: float = 0.0, patience: int = PATIENCE) -> None:
         """New links must have log odds above `bar`."""
         own = {self.candidates.target} & self.candidates.first_lags.keys()
         for source in self._absent([*sorted(self.candidates.required | own), *promising]):
             self._try(source)
-        self._revise()
-        self._grow(bar)
+        self._revise(max(bar, 0.0))
+        self._grow(bar, patience)
 
     def weigh(self) -> Verdict:
         full = self._without(None)
@@ -68,6 +68,10 @@ class Search:
                 odds[rival] = np.logaddexp(odds[rival], rival_odds - np.logaddexp(0.0, own))
         return Verdict(dict(self.links), full, odds, kept, strengths, scans, promising, bool(stands))
 
+    @property
+    def cavity(self) -> Cavity:
+        return self._without(None)
+
     def _without(self, source: int | None) -> Cavity:
         links = {other: link for other, link in self.links.items() if other != source}
         if links != self._latest.links:
@@ -83,9 +87,9 @@ class Search:
             self.links[source] = cavity.scan(source).best
         return source in self.links
 
-    def _grow(self, bar: float) -> None:
+    def _grow(self, bar: float, patience: int) -> None:
         waiting, failures = self._without(None).rank(self._absent(self.candidates.first_lags)), 0
-        while waiting and failures < PATIENCE:
+        while waiting and failures < patience:
             if self._try(waiting.pop(), bar):
                 waiting = self._without(None).rank(waiting)
             else:
@@ -97,14 +101,14 @@ class Search:
         if source in self.candidates.required:
             return cavity, {source: np.inf}
         return cavity, {
-            s: cavity.log_odds(s) for s in [source, *self._absent(self.candidates.rivals[source])]
+            s: cavity.log_odds(s) for s in [source, *self._absent(self.candidates.rivals(source))]
         }
 
-    def _revise(self) -> None:
+    def _revise(self, bar: float) -> None:
         """Keep, move, swap or drop each link, smallest first."""
         for source in sorted(self.links, key=lambda source: self.links[source].size):
             cavity, odds = self._contest(source)
             winner = max(odds, key=odds.__getitem__)
             del self.links[source]
-            if odds[winner] > 0:
+            if odds[winner] > (0.0 if winner == self.candidates.target else bar):
                 self.links[winner] = cavity.scan(winner).best

@@ -1,7 +1,7 @@
 """What a set of links leaves unexplained, and the evidence for one more."""
 
 import numpy as np
-from scipy.linalg.blas import dtrsm
+from scipy.linalg.blas import dtrsm, dtrsv
 from scipy.special import ndtri
 
 from estimators.numerics.least_squares import ridge_cholesky
@@ -30,16 +30,39 @@ class Cavity:
             self._rows.append(data.row(source)[link.onset : link.onset + len(variances)])
             precisions.append(1 / variances)
             columns.append(source * data.products.width + link.onset + np.arange(len(variances)))
-        self.residual = data.products.energy
+        self.residual, self._columns = data.products.energy, np.concatenate(columns)
+        self._precisions, self._fitted = np.concatenate(precisions), np.zeros(0)
         if links:
-            chosen = np.concatenate(columns)
+            chosen = self._columns
             inner = np.concatenate([rows.reshape(len(rows), -1).take(chosen, axis=1) for rows in self._rows])
-            self._factor = ridge_cholesky(inner, np.concatenate(precisions))
+            self._factor = ridge_cholesky(inner, self._precisions)
             self._fitted = self._whiten(data.cross.ravel()[chosen, None])[:, 0]
-            self.residual = max(self.residual - self._fitted @ self._fitted, 1e-13 * self.residual)
+            self.residual = max(self.residual - float(self._fitted @ self._fitted), 1e-13 * self.residual)
 
     def _whiten(self, columns: np.ndarray) -> np.ndarray:
         return dtrsm(1.0, self._factor, columns.T, side=1, lower=1, trans_a=1, overwrite_b=1).T
+
+    def explain(self, lagged: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The links' whitened products with other columns, as [column, signal, lag], and with the target."""
+        if not self.links:
+            return np.zeros((0, len(lagged))), self._fitted
+        sources = list(self.links)
+        filtered = np.zeros(lagged.shape)
+        filtered[:, sources] = lagged[:, sources] @ self.data.shaping
+        return self._whiten(filtered.reshape(len(lagged), -1)[:, self._columns].T), self._fitted
+
+    @property
+    def taps(self) -> np.ndarray:
+        """(signals, lags + 1) mean responses."""
+        taps = np.zeros(self.data.cross.shape)
+        if self.links:
+            taps.flat[self._columns] = dtrsv(self._factor, self._fitted, lower=1, trans=1)
+        return taps @ self.data.shaping.T
+
+    @property
+    def occam(self) -> float:
+        """What the freedom of the links' taps takes from the log evidence."""
+        return float(np.log(self._factor.diagonal() ** 2 / self._precisions).sum() / 2) if self.links else 0.0
 
     def conditional(self, source: int) -> tuple[np.ndarray, np.ndarray]:
         """The source's products with itself and with the target, once the links are integrated out."""
@@ -74,6 +97,8 @@ class Cavity:
         decay = DECAYS.predict([link.decay for link in links.values()], own, source == target)
         lead = LEADS.predict([link.lead for link in links.values()], own, source == target)[0]
         decays = np.clip(decay[0] + decay[1] * DECAY_GRID, -4.0, 2.0)
+        if source == target and self.candidates.first_order:
+            decays = np.array([2.5])
         first = self.candidates.first_lags[source]
         smallest = np.log(prior.SMALLEST_SIZE / (self.data.information[source, first] + 1e-3)) - max(lead, 0)
         largest = max(size[0] + 3 * size[1], np.log(products.energy / self.residual) + 3, smallest + 6)

@@ -1,0 +1,69 @@
+"""Weighted products of lagged signals, one source's row at a time: a sparse search needs only a few."""
+
+from collections.abc import Hashable
+from functools import cached_property, lru_cache
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from estimators.data.gram import windows
+
+JITTER = 1e-11
+"""Variance added to every column, well above rounding error, so that exact fits stay definite."""
+KEPT_VALUES = 1 << 25
+
+
+class Lagged:
+    """G[i, k, j, l] = sum over t of weights[t] values[t - k, i] values[t - l, j].
+
+    Only the blocks with k = 0 take a pass over the data. Raising both lags by one adds a term at each row
+    where the weights change. The weights must be zero where a window is not whole.
+    """
+
+    def __init__(self, values: np.ndarray, weights: np.ndarray, lags: int) -> None:
+        self.weights, self.width, self._jitter = weights, lags + 1, JITTER * weights.sum()
+        self._values = values
+        self._kept: dict[Hashable, np.ndarray] = {}
+        self.present = self.against(values)
+        """G[:, 0]."""
+        changes = np.diff(weights, append=0.0)
+        edges = np.flatnonzero(changes)
+        self._changes = changes[edges, None]
+        self._edges = windows(values, edges, lags).reshape(len(edges), values.shape[1], lags)
+        self.row = lru_cache(max(1, KEPT_VALUES // (values.shape[1] * self.width**2)))(self._row)
+
+    def against(self, columns: np.ndarray) -> np.ndarray:
+        """[column, signal, lag] weighted products of (rows, columns) with the lagged signals."""
+        rows = len(self._values) - self.width + 1
+        shifted = sliding_window_view(self._values, rows, axis=0)[::-1].swapaxes(1, 2)
+        weighted = (columns * self.weights[:, None])[-rows:].T
+        return np.ascontiguousarray((weighted @ shifted).transpose(1, 2, 0))
+
+    def kept(self, name: Hashable, columns: np.ndarray) -> np.ndarray:
+        """As `against`, for columns that other targets will ask for by the same name."""
+        if name not in self._kept:
+            self._kept[name] = self.against(columns)
+        return self._kept[name]
+
+    @cached_property
+    def diagonal(self) -> np.ndarray:
+        """[signal, lag, lag]."""
+        own, edges = np.einsum("iik->ik", self.present), self._edges.swapaxes(0, 1)
+        blocks = np.empty((len(own), self.width, self.width))
+        blocks[:, 0] = blocks[:, :, 0] = own
+        blocks[:, 1:, 1:] = (edges * self._changes).swapaxes(1, 2) @ edges
+        for lag in range(1, self.width):
+            blocks[:, lag, 1:] += blocks[:, lag - 1, :-1]
+        return blocks + self._jitter * np.eye(self.width)
+
+    def _row(self, source: int) -> np.ndarray:
+        """[lag, signal, lag]."""
+        edges, count = self._edges, len(self.present)
+        row = np.empty((self.width, count, self.width))
+        row[0], row[:, :, 0] = self.present[source], self.present[:, source].T
+        steps = (edges[:, source] * self._changes).T @ edges.reshape(len(edges), count * (self.width - 1))
+        row[1:, :, 1:] = steps.reshape(self.width - 1, count, -1)
+        for lag in range(1, self.width):
+            row[lag, :, 1:] += row[lag - 1, :, :-1]
+        row[:, source] = self.diagonal[source]
+        return row

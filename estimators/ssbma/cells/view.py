@@ -1,0 +1,114 @@
+"""The log seen through the current equations: every cell filled, and every row weighed."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from estimators.data.sharing import Memo
+from estimators.data.whitening import whitened
+
+from .lagged import Lagged
+from .log import Log
+from .noise import SHOCK, noise_levels, shock_weights
+from .replay import Dynamics, replay
+from .unknown import Unknown
+
+MOST_ROWS = 16_000
+"""Of a long log, only these first rows are searched for late effects."""
+OWN_LAGS = 5
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """All arrays but `changing` are (rows, signals)."""
+
+    log: Log
+    filled: np.ndarray
+    errors: np.ndarray
+    """One-step errors in noise deviations; zero in unknown cells."""
+    variances: np.ndarray
+    changing: np.ndarray
+    """The signals whose noise variance changes."""
+    trust: np.ndarray
+    """The share of its weight that a row keeps in a signal's own equation: less for a shock, none if held."""
+    wild: np.ndarray
+    unknown: Unknown | None = None
+    _memo: Memo = field(default_factory=Memo, init=False)
+
+    @classmethod
+    def of(cls, log: Log, dynamics: Dynamics, noise: np.ndarray, wild: np.ndarray | None) -> "View":
+        """`noise` is each equation's variance, and `wild` the cells set aside so far; None to judge none."""
+        known = log.values if wild is None else np.where(wild, np.nan, log.values)
+        seen = replay(dynamics, known, log.age, np.tile(noise, (len(known), 1)))
+        news = ~(log.held & ~np.isnan(log.values))
+        fair = seen.errors * np.sqrt(noise / (noise + seen.unseen + seen.doubts))
+        variances, changing = noise_levels(
+            np.where(news & (seen.doubts < noise / 4), fair, np.nan), log.floors
+        )
+        # Beside many unknown cells, only the equation's own fit can tell its noise from the fills' errors.
+        clouded = (seen.doubts >= noise / 4).mean(axis=0) > 0.25
+        variances[:, clouded] *= np.maximum(noise, log.floors)[clouded] / variances[:, clouded].mean(axis=0)
+        if wild is not None and (wild.any() or (seen.errors**2 > SHOCK**2 * variances).any()):
+            seen = replay(dynamics, log.values, log.age, variances, judge=True)
+        errors = np.nan_to_num(seen.errors)
+        scaled = errors * news / np.sqrt(variances + seen.unseen + seen.doubts)
+        trust, unknown = shock_weights(scaled**2) * news, None
+        if (cells := np.isnan(seen.errors)).any():
+            unknown = Unknown(dynamics, cells, log.age, errors, trust / (variances + seen.unseen))
+        return cls(log, seen.filled, scaled, variances, changing, trust, seen.wild, unknown)
+
+    @classmethod
+    def as_read(cls, log: Log) -> "View":
+        """Of a log with no unknown cell and steady noise; the errors are those of each signal's own past."""
+        ones, steady = np.broadcast_to(1.0, log.values.shape), np.zeros(log.values.shape[1], bool)
+        errors, rows = ones.copy(), np.flatnonzero(log.age[:MOST_ROWS] >= OWN_LAGS)
+        errors[:MOST_ROWS] = whitened(log.values[:MOST_ROWS], rows, OWN_LAGS)
+        return cls(log, log.values, errors, ones, steady, ones, np.broadcast_to(False, ones.shape))
+
+    @cached_property
+    def weights(self) -> np.ndarray:
+        """Of the rows, by their noise level; with a mean of 1."""
+        if not self.changing.any():
+            return np.broadcast_to(1.0, self.variances.shape)
+        weights = np.ones(self.variances.shape)
+        precisions = 1 / self.variances[:, self.changing]
+        weights[:, self.changing] = precisions / precisions.mean(axis=0)
+        return weights
+
+    @cached_property
+    def row_sizes(self) -> np.ndarray:
+        """The size of each row's noise, over all signals."""
+        return np.exp(-np.log(self.weights).mean(axis=1) / 2)
+
+    @cached_property
+    def is_sparse(self) -> np.ndarray:
+        """For each signal, whether few of its readings follow another directly."""
+        known = ~np.isnan(self.log.values)
+        return 4 * (known[1:] & known[:-1]).sum(axis=0) < known.sum(axis=0)
+
+    def lagged(self, target: int, lags: int) -> Lagged:
+        """The products over the rows with a whole window. Signals with steady noise share them."""
+
+        def compute() -> Lagged:
+            return Lagged(self.filled, self.weights[:, target] * (self.log.age >= lags), lags)
+
+        return compute() if self.changing[target] else self._memo.get(("lagged", lags), compute)
+
+    def windows(self, rows: np.ndarray, lags: int) -> np.ndarray:
+        """[row, signal, lag], with the mean for what came before a record."""
+        lag, ages = np.arange(lags + 1), self.log.age[rows, None]
+        return (
+            (self.filled[np.maximum(rows[:, None] - lag, 0)] * (lag <= ages)[..., None]).swapaxes(1, 2).copy()
+        )
+
+    def all_windows(self, lags: int) -> np.ndarray:
+        return self._memo.get(("windows", lags), lambda: self.windows(np.arange(len(self.filled)), lags))
+
+    def completed(self) -> "View":
+        """With one draw of the unknown cells, taken as read."""
+        if self.unknown is None:
+            return self
+        filled = self.filled.copy()
+        filled[self.unknown.cells] += self.unknown.draw(np.random.default_rng(0))
+        return replace(self, filled=filled, unknown=None)

@@ -1,0 +1,90 @@
+"""One signal's equation: its links, and the unmeasured sources that act on it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from graphlib import TopologicalSorter
+
+import numpy as np
+
+from estimators.models.unmeasured import Kind
+
+from .cells.replay import Dynamics
+from .links.kernel import Links
+from .regression import Regression
+from .sources.source import Chosen, Key
+
+
+@dataclass(frozen=True, eq=False)
+class Equation:
+    taps: np.ndarray
+    """(signals, lags + 1)."""
+    noise: float
+    constant: float = 0.0
+    links: Links = field(default_factory=dict)
+    chosen: Chosen = field(default_factory=dict)
+    coefficients: dict[Key, np.ndarray] = field(default_factory=dict)
+    parts: dict[Key, np.ndarray] = field(default_factory=dict)
+    """What each source adds, row by row."""
+    misfit: float = 0.0
+    complexity: float = 0.0
+    """With `misfit`, the negative log evidence; hidden drivers are charged apart."""
+
+    @classmethod
+    def of(
+        cls,
+        regression: Regression,
+        links: Links,
+        chosen: Chosen,
+        taps: np.ndarray,
+        residual: float,
+        occam: float,
+    ) -> "Equation":
+        contest, weights = regression.contest, regression.weights[regression.weights > 0]
+        coefficients, rows = contest.coefficients(chosen, taps), contest.bare.rows
+        parts = {key: contest.sources[key].columns @ values for key, values in coefficients.items()}
+        misfit = (rows * np.log(residual / rows) - np.log(weights).sum()) / 2
+        complexity = occam + contest.cost({k: v for k, v in chosen.items() if k[0] != "hidden driver"})
+        constant = regression.constant(taps, coefficients)
+        noise = residual / rows * float(np.mean(1 / regression.view.weights[:, regression.target]))
+        return cls(taps, noise, constant, links, chosen, coefficients, parts, misfit, complexity)
+
+    @property
+    def structure(self) -> tuple[set[int], set[Key]]:
+        return set(self.links), set(self.chosen)
+
+    @property
+    def lags(self) -> int:
+        return self.taps.shape[1] - 1
+
+    def has(self, kind: Kind) -> bool:
+        return any(key[0] == kind for key in self.chosen)
+
+    def errors(self, values: np.ndarray, target: int) -> np.ndarray:
+        """They mean something only on rows with a whole window."""
+        errors = values[:, target] - self.offset(len(values))
+        for source in np.flatnonzero(self.taps.any(axis=1)):
+            errors -= np.convolve(values[:, source], self.taps[source])[: len(errors)]
+        return errors
+
+    def offset(self, rows: int, hidden: bool = True) -> np.ndarray:
+        parts = (part for key, part in self.parts.items() if hidden or not _is_hidden(key))
+        return sum(parts, np.full(rows, self.constant))
+
+
+def joined(equations: Sequence[Equation], rows: int, hidden: bool = True) -> Dynamics:
+    """`hidden=False` leaves the hidden drivers in the errors."""
+    sources = [np.flatnonzero(equation.taps.any(axis=1)) for equation in equations]
+    starts = np.cumsum([0, *map(len, sources)])
+    taps = np.zeros((starts[-1], max(equation.taps.shape[1] for equation in equations)))
+    for start, mine, equation in zip(starts, sources, equations, strict=False):
+        taps[start : start + len(mine), : equation.taps.shape[1]] = equation.taps[mine]
+    width = np.flatnonzero(taps.any(axis=0)).max(initial=0) + 1
+    at_once = {target: np.flatnonzero(e.taps[:, 0]).tolist() for target, e in enumerate(equations)}
+    order = np.array(list(TopologicalSorter(at_once).static_order()))
+    offsets = np.column_stack([equation.offset(rows, hidden) for equation in equations])
+    return Dynamics(starts, np.concatenate(sources), taps[:, :width].copy(), offsets, order)
+
+
+def _is_hidden(key: Key) -> bool:
+    """Drift that several signals share is a slow driver, which must be seen in all of them."""
+    return key[0] == "hidden driver" or key[1] == "drift"

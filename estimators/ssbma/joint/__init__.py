@@ -1,0 +1,1 @@
+"""The quick fit of all equations together, which settles what they share."""

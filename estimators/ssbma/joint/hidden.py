@@ -1,0 +1,78 @@
+"""Whether there are hidden drivers, and the links beside them.
+
+False links and a signal's own past can stand in for a driver, and then hold each other in place. So the
+search starts from few links, and lowers the odds that a link must have step by step.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.special import chdtrc
+
+from estimators.ssbma.sources.drivers import Drivers
+from estimators.ssbma.sources.spectra import Spectra, without_common_parts
+
+from .survey import Survey
+
+FIRST_BAR = 25.0
+BARS = (15.0, 15.0, 10.0, 5.0, 0.0, 0.0)
+"""Log odds."""
+COMMON_PARTS = 2
+
+
+def with_drivers(survey: Survey) -> Survey | None:
+    """The survey with hidden drivers, if the evidence of the whole network is higher with them."""
+    if len(survey.equations) < 3:
+        return None
+    # One draw of the unknown cells serves all rivals, so that they explain the same numbers.
+    frozen = replace(survey, view=survey.view.completed())
+    errors = frozen.errors()
+    related = _are_related(errors)
+    if survey.is_plain and not related:
+        return None
+    best, lowest = None, _cost(frozen, Drivers.none(Spectra(errors)))
+    for start in [_with_few_links(frozen), *[frozen] * related]:
+        if (trial := _annealed(start)) and trial.drivers and (cost := _cost(trial, trial.drivers)) < lowest:
+            best, lowest = trial, cost
+    return best and replace(best, view=survey.view)
+
+
+def _annealed(survey: Survey) -> Survey | None:
+    drivers = Drivers.none(Spectra(survey.errors(with_drivers=True))).resized()
+    for round_, bar in enumerate(BARS):
+        if not drivers:
+            return None
+        survey = replace(survey, drivers=drivers).sketched(bar)
+        drivers = drivers.fitted(Spectra(survey.errors(with_drivers=True)))
+        if round_ % 2:
+            drivers = drivers.resized()
+    return replace(survey, drivers=drivers)
+
+
+def _with_few_links(survey: Survey) -> Survey:
+    """Fitted afresh to the signals without what they have most in common, at each frequency."""
+    view, sources = survey.view, [source for source in survey.used_sources if source.name != "drift"]
+    columns = np.column_stack([np.ones(len(view.filled)), *(source.columns for source in sources)])
+    known = columns @ np.linalg.lstsq(columns.T @ columns, columns.T @ view.filled, 1e-13)[0]
+    count = min(COMMON_PARTS, (len(survey.equations) - 1) // 2)
+    sizes = view.row_sizes[:, None]
+    apart = replace(view, filled=known + sizes * without_common_parts((view.filled - known) / sizes, count))
+    alone = [
+        replace(e, links={s: e.links[s] for s in {i} & e.links.keys()})
+        for i, e in enumerate(survey.equations)
+    ]
+    return replace(replace(survey, view=apart, equations=alone).sketched(FIRST_BAR), view=view)
+
+
+def _are_related(errors: np.ndarray) -> bool:
+    """Whether errors correlate within a sample, as they would under a hidden driver."""
+    errors = errors[~np.isnan(errors[:, 0])]
+    scaled = (errors - errors.mean(axis=0)) / (errors.std(axis=0) + 1e-150)
+    pairs = errors.shape[1] * (errors.shape[1] - 1) / 2
+    return bool(chdtrc(pairs, (np.triu(scaled.T @ scaled, 1) ** 2).sum() / len(scaled)) < 1e-4)
+
+
+def _cost(survey: Survey, drivers: Drivers) -> float:
+    """The negative log evidence of the network."""
+    white = drivers.spectra.rows * float(np.log(drivers.spectra.scales).sum())
+    return white + drivers.cost + sum(equation.complexity for equation in survey.equations)

@@ -1,0 +1,45 @@
+"""From the signals to a settled survey."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from estimators.data.problem import Problem
+from estimators.data.records import Place
+from estimators.data.signals import Signals
+from estimators.ssbma.cells.lagged import Lagged
+from estimators.ssbma.cells.log import Log
+from estimators.ssbma.cells.view import View
+from estimators.ssbma.links.candidates import Candidates, find_lookalikes
+from estimators.ssbma.memory import memories
+
+from .hidden import with_drivers
+from .logarithms import on_the_best_scale
+from .survey import Survey
+
+MOST_CELLS, FEWEST_ROWS = 600_000, 10_000
+"""A larger log is surveyed in evenly spaced stretches of this many cells, or at least this many rows."""
+
+
+def settle(signals: Signals, problems: Sequence[Problem], inputs: list[int], lags: int | None) -> Survey:
+    """Signals that are no target are fitted too: their equations fill cells and show drivers."""
+    whole = Log.of(signals)
+    log = whole.at_most(max(MOST_CELLS // len(signals), FEWEST_ROWS))
+    memory, reach = memories(log.age, len(signals), lags)
+    products = Lagged(np.nan_to_num(log.values), 1.0 * (log.age >= memory), memory).present
+    given, lookalikes = {problem.target: problem for problem in problems}, find_lookalikes(products)
+    candidates = [
+        Candidates.of(given.get(target) or Problem.build(signals, Place(target)), lookalikes)
+        for target in range(len(signals))
+    ]
+    survey = on_the_best_scale(log, lambda log: Survey.first(log, candidates, memory, reach))
+    if not survey.is_plain:
+        survey = survey.iterated(inputs)
+    if driven := with_drivers(survey):
+        survey = driven.iterated(inputs, 2)
+    if not survey.is_plain:
+        return survey.seen_through(survey.equations)
+    if log is survey.view.log is not whole and not np.isnan(whole.readings).any():
+        return replace(survey, view=View.as_read(whole))
+    return survey

@@ -1,0 +1,210 @@
+"""A quick fit of the whole network, to settle what all equations share: cells, noise and sources."""
+
+from collections import Counter
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from estimators.ssbma.cells import repeats
+from estimators.ssbma.cells.log import Log
+from estimators.ssbma.cells.replay import replay
+from estimators.ssbma.cells.view import View
+from estimators.ssbma.equation import Equation, joined
+from estimators.ssbma.links.candidates import Candidates
+from estimators.ssbma.regression import Regression
+from estimators.ssbma.selection import sketch
+from estimators.ssbma.sources import levels
+from estimators.ssbma.sources.cycles import Cycle, find_cycles
+from estimators.ssbma.sources.drivers import Drivers
+from estimators.ssbma.sources.source import Key, Source
+from estimators.ssbma.sources.spectra import Spectra
+
+LAGS, FIRST_ORDER = 12, 6
+MOST_ROUNDS = 6
+
+
+@dataclass(frozen=True, eq=False)
+class Survey:
+    view: View
+    """Through the equations as they were before their last fit."""
+    equations: list[Equation]
+    candidates: list[Candidates]
+    memory: int
+    reach: int
+    """The lags that a full fit starts with, and may grow to."""
+    cycles: list[Cycle] = field(default_factory=list)
+    events: list[levels.Event] = field(default_factory=list)
+    drivers: Drivers | None = None
+
+    @classmethod
+    def first(cls, log: Log, candidates: list[Candidates], memory: int, reach: int) -> "Survey":
+        """Each signal by its own past, and then one sweep for links. No reading is judged before that."""
+        equations = _own_pasts(log, min(FIRST_ORDER, memory))
+        survey = cls(_view(log, equations, None), equations, candidates, memory, reach)._with_sources(None)
+        # A pulse may act late, and must show that before it is taken for a wild reading.
+        return survey.sketched(lags=memory if (survey.view.trust < 0.5).any() else None)
+
+    @property
+    def lags(self) -> int:
+        onsets = (link.onset for equation in self.equations for link in equation.links.values())
+        return min(self.memory, max(LAGS, max(onsets, default=0) + LAGS // 2))
+
+    @property
+    def cost(self) -> float:
+        """The negative log evidence, in the user's units."""
+        log = self.view.log
+        units = (~np.isnan(log.values) & (log.age >= self.lags)[:, None]).sum(axis=0) @ np.log(log.scales)
+        return units + sum(equation.misfit + equation.complexity for equation in self.equations)
+
+    @cached_property
+    def is_plain(self) -> bool:
+        """Whether the log is as a simulation would give it."""
+        view, found = self.view, any(equation.chosen for equation in self.equations)
+        return not (found or view.unknown or view.changing.any() or (view.trust < 0.7).any())
+
+    @cached_property
+    def shared_sources(self) -> list[Source]:
+        log = self.view.log
+        return [
+            *levels.record_levels(log.record, log.age < min(LAGS, self.memory), self.view.filled),
+            *levels.trends(log.ticks),
+            *(cycle.source(log.ticks) for cycle in self.cycles),
+            *(levels.event_source(event, log.record) for event in self.events),
+        ]
+
+    @property
+    def used_sources(self) -> list[Source]:
+        used = {key for equation in self.equations for key in equation.chosen}
+        return [source for source in self.shared_sources if source.key in used]
+
+    @cached_property
+    def _offers(self) -> list[Source]:
+        """A source that acts on some signals is the more likely to act on another."""
+        uses = Counter(family for e in self.equations for family in {_family(key) for key in e.chosen})
+        count, offers = len(self.equations), []
+        for source in self.shared_sources:
+            used = uses[_family(source.key)]
+            odds = (
+                np.log((max(used - 1, 0) + np.exp(source.log_odds) * 4) / (count - used + 4))
+                if used > 1
+                else -np.inf
+            )
+            offers.append(replace(source, log_odds=max(source.log_odds, min(odds, 0.0))))
+        return offers
+
+    def sources(self, target: int) -> list[Source]:
+        return self._offers + (self.drivers.sources(target, self.view.row_sizes) if self.drivers else [])
+
+    def errors(self, with_drivers: bool = False) -> np.ndarray:
+        """Of the filled log, evened out over the rows; NaN where the past is not whole."""
+        view = self.view
+        dynamics = joined(self.equations, len(view.filled), not with_drivers)
+        errors = replay(dynamics, view.filled, view.log.age, view.variances).errors
+        errors += 1e-7 * np.random.default_rng(0).standard_normal(errors.shape)  # an exact fit is white too
+        evened = errors * np.sqrt(view.trust) / view.row_sizes[:, None]
+        return np.where(view.log.age[:, None] >= self.lags, evened, np.nan)
+
+    def seen_through(self, equations: list[Equation]) -> "Survey":
+        survey = replace(self, view=_view(self.view.log, equations, self.view.wild), equations=equations)
+        if self.drivers:
+            errors = replace(survey, view=survey.view.completed()).errors(with_drivers=True)
+            survey = replace(survey, drivers=self.drivers.fitted(Spectra(errors)))
+        return survey._with_sources(self.view)
+
+    def iterated(self, inputs: list[int], rounds: int = MOST_ROUNDS) -> "Survey":
+        survey = self
+        for round_ in range(rounds):
+            earlier = survey
+            survey = survey._without_stale(inputs)
+            survey = survey.seen_through(survey.equations).sketched()
+            pairs = zip(earlier.equations, survey.equations, strict=True)
+            moved = sum(a.structure != b.structure or abs(a.noise / b.noise - 1) > 0.05 for a, b in pairs)
+            if moved <= len(survey.equations) // 8 and (round_ or not survey.view.unknown):
+                break
+        return survey
+
+    def _without_stale(self, inputs: list[int]) -> "Survey":
+        """A signal in steps is a slow sensor's, and no set point, if others can foresee its steps."""
+        log = self.view.log
+        standing = log.held & ~np.isnan(log.readings)
+        slow = [
+            c for c in np.flatnonzero(standing.any(axis=0)).tolist() if c not in inputs and self.is_slow(c)
+        ]
+        foreseen = [log.held[:, column] for column in slow if self.equations[column].links.keys() - {column}]
+        # Signals that change on the same rows come from the same scan.
+        stale = [c for c in slow if any((log.held[:, c] == rows).mean() > 0.95 for rows in foreseen)]
+        standing &= np.isin(np.arange(standing.shape[1]), stale)
+        if not standing.any():
+            return self
+        log = log.without(standing)
+        afresh = zip(_own_pasts(log, 1), self.equations, strict=True)
+        equations = [new if standing[:, column].any() else old for column, (new, old) in enumerate(afresh)]
+        return replace(self, view=replace(self.view, log=log), equations=equations)
+
+    def is_slow(self, column: int) -> bool:
+        """Whether a signal is held for only a few rows at a time, as by a slow sensor."""
+        return repeats.is_bridged(self.view.log.held[:, column])
+
+    def missed_a_late_link(self, equations: Sequence[Equation]) -> bool:
+        """Whether cells were filled or judged without a link that acts beyond the survey's lags."""
+        late = any(link.onset > self.lags for equation in equations for link in equation.links.values())
+        return late and (self.view.unknown is not None or bool((self.view.trust < 0.5).any()))
+
+    def _with_sources(self, earlier: View | None) -> "Survey":
+        view, cycles = self.view, self.cycles
+        if earlier is None or np.count_nonzero(view.wild != earlier.wild) > view.wild.sum() / 5:
+            cycles = find_cycles(view.filled, view.log.ticks, view.log.age)
+        used = [event for event in self.events if any(("event", event) in e.chosen for e in self.equations)]
+        own = np.array(
+            [np.resize(np.append(e.taps[i], np.zeros(LAGS)), LAGS + 1) for i, e in enumerate(self.equations)]
+        )
+        return replace(self, cycles=cycles, events=levels.find_events(view.errors, own, used))
+
+    def sketched(self, bar: float = 0.0, lags: int | None = None) -> "Survey":
+        equations, sparse = [], self.view.is_sparse
+        for earlier, candidates in zip(self.equations, self.candidates, strict=True):
+            if candidates.first_lags:
+                regression = Regression(
+                    self.view, candidates.target, lags or self.lags, self.sources(candidates.target)
+                )
+                earlier = sketch(
+                    regression, replace(candidates, first_order=sparse[candidates.target]), earlier, bar
+                )
+            equations.append(earlier)
+        return replace(self, equations=equations)
+
+
+def _family(key: Key) -> Hashable:
+    return key[0] if key[0] in ("trend", "record level") else key
+
+
+def _view(log: Log, equations: Sequence[Equation], wild: np.ndarray | None) -> View:
+    noise = np.array([equation.noise for equation in equations]) + 1e-12
+    return View.of(log, joined(equations, len(log.age)), noise, wild)
+
+
+def _own_pasts(log: Log, order: int) -> list[Equation]:
+    """By least squares; or where few windows are whole, as the first-order decay between readings."""
+    equations, rows = [], np.flatnonzero(log.age >= order)
+    for column, signal in enumerate(log.values.T):
+        taps, windows = (
+            np.zeros((log.values.shape[1], order + 1)),
+            signal[rows[:, None] - np.arange(order + 1)],
+        )
+        whole = windows[~np.isnan(windows).any(axis=1)]
+        if len(whole) > max(4 * order, np.count_nonzero(~np.isnan(signal)) / 4):
+            means = whole.mean(axis=0)
+            gram = (whole - means).T @ (whole - means) / len(whole) + 1e-11 * np.eye(order + 1)
+            taps[column, 1:] = np.linalg.solve(gram[1:, 1:], gram[0, 1:])
+            noise, constant = gram[0, 0] - gram[0] @ taps[column], means[0] - means @ taps[column]
+        else:
+            known = np.flatnonzero(~np.isnan(signal))
+            apart = np.median(np.diff(known)) if len(known) > 1 else 1.0
+            pairs = known[:-1][np.diff(known) <= apart], known[1:][np.diff(known) <= apart]
+            likeness = signal[pairs[0]] @ signal[pairs[1]] / (signal[pairs[0]] @ signal[pairs[0]] + 1e-300)
+            taps[column, 1] = np.clip(likeness, 0.05, 0.9999) ** (1 / apart)
+            noise, constant = 1 - taps[column, 1] ** 2, 0.0
+        equations.append(Equation(taps, max(noise, 0.0), constant))
+    return equations

@@ -1,0 +1,132 @@
+"""What was found beside the links, in plain words. Descriptions count rows from 1."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from estimators.data.signals import Signals
+from estimators.models.unmeasured import Finding, Kind
+from estimators.ssbma.joint.survey import Survey
+from estimators.ssbma.sources.source import Key
+
+NOTICEABLE = 0.03
+"""A hidden driver is named with the signals of whose error it is at least this share."""
+UNITS = (("days", 86400, 2), ("h", 3600, 1), ("min", 60, 2), ("s", 1, 0))
+"""Each with its seconds, and the fewest of them that it is used for."""
+MOST_SPANS = 2000
+
+
+def findings_of(survey: Survey, signals: Signals) -> tuple[Finding, ...]:
+    return (
+        *_sources(survey, signals),
+        *_drivers(survey, signals),
+        *_cells(survey, signals),
+        *_scales(survey, signals),
+    )
+
+
+def _sources(survey: Survey, signals: Signals) -> Iterator[Finding]:
+    def found(what: str, *keys: Key, spans: tuple[tuple[int, int], ...] = ()) -> Iterator[Finding]:
+        names = [
+            n for n, e in zip(signals.names, survey.equations, strict=True) if e.chosen.keys() & set(keys)
+        ]
+        if names:
+            yield Finding(keys[0][0], f"{what} in {_listed(names)}", tuple(names), spans)
+
+    for cycle in survey.cycles:
+        yield from found(f"a {_duration(1 / cycle.frequency, signals)} cycle", ("cycle", cycle))
+    yield from found("a trend", ("trend", "line"), ("trend", "curve"))
+    yield from found("slow drift", ("trend", "drift"))
+    yield from found("a level of each record's own", ("record level", "start"), ("record level", "own"))
+    for event in survey.events:
+        first, last = survey.view.log.origin[list(event)].tolist()
+        yield from found(f"a step at row {first + 1:,}", ("event", event), spans=((first, last + 1),))
+
+
+def _drivers(survey: Survey, signals: Signals) -> Iterator[Finding]:
+    for number, shares in enumerate(survey.drivers.shares().T if survey.drivers else ()):
+        driven = [("hidden driver", number) in equation.chosen for equation in survey.equations]
+        if names := [
+            signals.names[i] for i in np.flatnonzero(driven & (shares >= NOTICEABLE * shares.max()))
+        ]:
+            count = f"{len(names)} signals: " if len(names) > 1 else ""
+            yield Finding("hidden driver", f"a hidden driver of {count}{_listed(names)}", tuple(names))
+
+
+def _cells(survey: Survey, signals: Signals) -> Iterator[Finding]:
+    log, given = survey.view.log, np.concatenate([record.values for record in signals.records])
+
+    def found(kind: Kind, cells: np.ndarray, name: str, one: str, many: str) -> Iterator[Finding]:
+        if len(rows := np.unique(log.origin[cells])):
+            runs = np.split(rows, np.flatnonzero(np.diff(rows) > 1) + 1)
+            spans = tuple((int(run[0]), int(run[-1]) + 1) for run in runs[:MOST_SPANS])
+            where = _listed(
+                [f"{a + 1:,}" if b == a + 1 else f"{a + 1:,} to {b:,}" for a, b in spans], 3, len(runs)
+            )
+            text = f"1 {one}" if cells.sum() == 1 else f"{cells.sum():,} {many}"
+            yield Finding(kind, f"{text} ({'row' if len(rows) == 1 else 'rows'} {where})", (name,), spans)
+
+    for column, name in enumerate(signals.names):
+        unread, values = np.isnan(log.readings[:, column]), given[log.origin, column]
+        missing, held, on_line = (cells[:, column] for cells in (log.missing, log.held, log.interpolated))
+        wild = survey.view.wild[:, column] | (unread & ~(missing | held | on_line))
+        levels, counts = np.unique(values[wild], return_counts=True)
+        repeated = levels[(counts > 1) | np.isin(levels, log.coded[:, column])]
+        for level in repeated[np.argsort(-counts[np.isin(levels, repeated)])][:3]:
+            same = (values == level) & (wild | (held & unread))
+            what = f"of {float(level)!r} in {name}"
+            yield from found(
+                "wild", same, name, f"reading {what} was set aside", f"readings {what} were set aside"
+            )
+            wild, held = wild & ~same, held & ~same
+        yield from found(
+            "wild",
+            wild,
+            name,
+            f"wild reading in {name} was set aside",
+            f"wild readings in {name} were set aside",
+        )
+        yield from found(
+            "missing", missing, name, f"cell of {name} is missing", f"cells of {name} are missing"
+        )
+        if unread[held].any():
+            yield from found(
+                "held",
+                held,
+                name,
+                f"cell of {name} repeats a reading",
+                f"cells of {name} only repeat a reading",
+            )
+        elif held.any() and survey.is_slow(column):
+            every = len(held) / (~held).sum()
+            text = f"{name} changes only every {every:.3g} rows, and is taken as held between"
+            yield Finding("held", text, (name,))
+        between = "interpolated between readings"
+        yield from found(
+            "interpolated", on_line, name, f"cell of {name} is {between}", f"cells of {name} are {between}"
+        )
+
+
+def _scales(survey: Survey, signals: Signals) -> Iterator[Finding]:
+    if names := [signals.names[column] for column in np.flatnonzero(survey.view.changing)]:
+        yield Finding("changing noise", f"a changing noise level in {_listed(names)}", tuple(names))
+    if names := [signals.names[column] for column in np.flatnonzero(survey.view.log.log_centres)]:
+        yield Finding("logarithm", f"the logarithm is modelled for {_listed(names)}", tuple(names))
+
+
+def _duration(samples: float, signals: Signals) -> str:
+    if signals.time_unit != "s" or not signals.sample_time:
+        return f"{_rounded(samples)}-sample"
+    seconds = samples * signals.sample_time
+    unit, size, _ = next(unit for unit in UNITS if seconds >= 0.99 * unit[1] * unit[2])
+    return f"{_rounded(seconds / size)}{'-day' if unit == 'days' else ' ' + unit}"
+
+
+def _rounded(value: float) -> str:
+    return f"{float(f'{value:.3g}'):g}"
+
+
+def _listed(items: Sequence[str], most: int = 8, count: int = 0) -> str:
+    if (more := (count or len(items)) - most) > 1:
+        return f"{', '.join(items[:most])} and {more:,} more"
+    return " and ".join(filter(None, [", ".join(items[:-1]), items[-1]]))

@@ -1,0 +1,135 @@
+"""Cycles need no calendar: they are lines in the spectrum, and a line's harmonics belong with it."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy.fft import next_fast_len, rfft
+
+from .source import Source
+
+LOG_ODDS = -3.0
+MOST_LINES, MOST_HARMONICS = 24, 48
+FEWEST_PERIODS = 4
+"""Anything slower is drift."""
+BLOCK, PADDING = 24, 2
+"""The spectrum's background is its median over this many frequencies."""
+FAINT = 0.03
+"""The prior amplitude of a harmonic that showed no line, beside the weakest that did."""
+
+
+class Cycle(NamedTuple):
+    frequency: float
+    """Per sample."""
+    sizes: tuple[float, ...]
+    """The prior amplitude of each harmonic."""
+
+    @property
+    def frequencies(self) -> np.ndarray:
+        return self.frequency * np.arange(1, len(self.sizes) + 1)
+
+    def source(self, ticks: np.ndarray) -> Source:
+        """The columns are each harmonic's cosine and sine, in turn."""
+        waves = np.exp(2j * np.pi * (ticks[:, None] * self.frequencies % 1)) * self.sizes
+        return Source("cycle", self, waves.view(float), LOG_ODDS)
+
+
+@dataclass
+class _Line:
+    frequency: float
+    noise: np.ndarray
+    """Each signal's background power there."""
+    part: np.ndarray
+    """(rows, signals): what has been taken out for it."""
+
+
+def find_cycles(values: np.ndarray, ticks: np.ndarray, age: np.ndarray) -> list[Cycle]:
+    """The cycles that may be in filled values. The evidence decides which are, signal by signal."""
+    places = np.rint(ticks - ticks.min()).astype(int)
+    span = places.max() + 1
+    if min(span, len(values)) < 4 * BLOCK or span > 50 * len(values):
+        return []
+    before = np.roll(values, 1, axis=0)
+    poles = (values * before).sum(axis=0) / ((values**2).sum(axis=0) + 1e-300)
+    flat = (values - poles * before) * (age > 0)[:, None]  # a flatter spectrum leaks less
+    flat = flat - flat.mean(axis=0)
+    lines = _lines(flat[:, flat.any(axis=0)], places)
+    return _families(lines, span)
+
+
+def _lines(flat: np.ndarray, places: np.ndarray) -> list[tuple[float, float]]:
+    """(frequency, amplitude in noise deviations), found and removed one by one."""
+    span = places.max() + 1
+    found: list[_Line] = []
+    length, times = next_fast_len(PADDING * span, real=True), places - places.mean()
+    while len(found) < MOST_LINES and flat.size:
+        grid = np.zeros((length, flat.shape[1]))
+        np.add.at(grid, places, flat)
+        power = np.abs(rfft(grid, axis=0)) ** 2
+        background = _background(power)
+        ratios = power / background
+        total = ratios.sum(axis=1)
+        middle, upper = np.quantile(total, [0.5, 0.9])
+        # A line stands out in one signal, or a little in many.
+        scores = np.maximum(
+            ratios.max(axis=1) - np.log(flat.size) - 6, (total - middle) / (upper - middle) - 9
+        )
+        scores[: FEWEST_PERIODS * length // span] = -1.0
+        if scores[peak := scores.argmax()] < 0:
+            break
+        scaled = flat / np.sqrt(background[peak])
+        frequency = _refined(scaled, times, peak / length, 1 / length)
+        found.append(_Line(frequency, background[peak], np.zeros(flat.shape)))
+        # A line that was found earlier was pulled aside by those that were still there.
+        for line in found[::-1] if len(found) < 6 else found[-1:]:
+            flat = flat + line.part
+            line.frequency = _refined(flat / np.sqrt(line.noise), times, line.frequency, 1 / length, 2)
+            waves = np.exp(2j * np.pi * line.frequency * times)[:, None].view(float)
+            line.part = waves @ np.linalg.solve(waves.T @ waves + 1e-6 * np.eye(2), waves.T @ flat)
+            flat = flat - line.part
+    return [(line.frequency, np.sqrt((line.part**2 / line.noise).mean())) for line in found]
+
+
+def _background(power: np.ndarray) -> np.ndarray:
+    size = BLOCK * PADDING
+    blocks = len(power) // size
+    medians = np.median(power[: blocks * size].reshape(blocks, size, -1), axis=1) / np.log(2)
+    logs = np.log(medians + 1e-9 * power.mean(axis=0) + 1e-300)
+    place = np.clip((np.arange(len(power)) + 0.5) / size - 0.5, 0, blocks - 1)
+    lower = np.minimum(place.astype(int), blocks - 2)
+    return np.exp(logs[lower] + (place - lower)[:, None] * (logs[lower + 1] - logs[lower]))
+
+
+def _refined(signals: np.ndarray, times: np.ndarray, frequency: float, reach: float, steps: int = 3) -> float:
+    """Gauss-Newton steps on the frequency of a sinusoid with its own amplitude and phase in each signal."""
+    for _ in range(steps):
+        waves = np.exp(2j * np.pi * frequency * times)[:, None].view(float)
+        amplitudes = np.linalg.solve(waves.T @ waves + 1e-6 * np.eye(2), waves.T @ signals)
+        turned = 2 * np.pi * times[:, None] * waves[:, ::-1] * [-1, 1]
+        pull = ((turned.T @ signals - turned.T @ waves @ amplitudes) * amplitudes).sum()
+        frequency += np.clip(
+            pull / ((turned.T @ turned @ amplitudes * amplitudes).sum() + 1e-300), -reach, reach
+        )
+    return float(min(frequency, 0.5))
+
+
+def _families(lines: list[tuple[float, float]], span: int) -> list[Cycle]:
+    """The strongest line leads a family, at its own frequency or at a small fraction that is a line too."""
+    waiting, cycles, tolerance = sorted(lines, key=lambda line: -line[1]), [], 0.25 / span
+    while waiting:
+        strongest = waiting[0][0]
+        parts = [k for k in (4, 3, 2, 1) if any(abs(f - strongest / k) < tolerance for f, _ in waiting)]
+        base, members = strongest / parts[0], {}
+        for frequency, size in waiting:
+            harmonic = round(frequency / base)
+            near = abs(frequency - harmonic * base) < tolerance * (1 + 0.1 * harmonic)
+            if near and 1 <= harmonic <= MOST_HARMONICS and harmonic not in members:
+                members[harmonic] = (frequency, size)
+                harmonics, (frequencies, sizes) = np.array(list(members)), np.array(list(members.values())).T
+                base = (harmonics * sizes**2) @ frequencies / (harmonics**2 @ sizes**2)
+        count = max(min(2 * max(members) + 2, MOST_HARMONICS, int(0.5 / base + 0.01)), *members)
+        prior = np.full(count, FAINT * sizes.min())
+        prior[harmonics - 1] = sizes
+        cycles.append(Cycle(float(base), tuple((prior / sizes.max()).tolist())))
+        waiting = [line for line in waiting if line not in members.values()]
+    return cycles

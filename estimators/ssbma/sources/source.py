@@ -1,0 +1,171 @@
+"""An unmeasured source as a few columns of a regression, and its contest with the links."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg.blas import dtrsm
+from scipy.linalg.lapack import dpotrs
+
+from estimators.models.unmeasured import Kind
+from estimators.numerics.least_squares import ridge_cholesky
+from estimators.ssbma.links.cavity import Cavity
+from estimators.ssbma.links.products import Products
+
+SIZES = np.exp(np.arange(1.5, 34.0))
+"""How many noise variances a source's strongest direction explains. A trend may be vast beside the noise."""
+SIZE_PRIOR = np.log(1 / (np.arange(len(SIZES)) + 4.0) / (1 / (np.arange(len(SIZES)) + 4.0)).sum())
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """Adds columns @ b to an equation, or nothing. The b are independent, with one unknown variance."""
+
+    kind: Kind
+    name: Hashable
+    """Tells it from the others of its kind."""
+    columns: np.ndarray
+    log_odds: float
+    """That it acts on a given signal."""
+
+    @property
+    def key(self) -> "Key":
+        return self.kind, self.name
+
+
+Key = tuple[Kind, Hashable]
+
+
+class Strength(NamedTuple):
+    variance: float
+    """Of each b, over the noise variance."""
+    cost: float
+    """What the source's odds and the choice of that variance take from the log evidence."""
+
+
+Chosen = dict[Key, Strength]
+
+
+class Contest:
+    """The sources on offer to one target, by their products with the lagged signals, it and each other."""
+
+    def __init__(
+        self,
+        bare: Products,
+        sources: Sequence[Source],
+        lagged: np.ndarray,
+        gram: np.ndarray,
+        cross: np.ndarray,
+    ) -> None:
+        self.bare, self.sources = bare, {source.key: source for source in sources}
+        self._lagged, self._gram, self._cross = lagged, gram, cross
+        ends = np.cumsum([source.columns.shape[1] for source in sources])
+        self._at = {
+            s.key: np.arange(end - s.columns.shape[1], end) for s, end in zip(sources, ends, strict=True)
+        }
+
+    def choose(self, links: Cavity, start: Chosen) -> tuple[Chosen, float]:
+        """The sources that gain beside these links of the bare products, and the log evidence they add."""
+        if not self.sources:
+            return {}, 0.0
+        shared, fitted = links.explain(self._lagged)
+        given = (self._gram - shared.T @ shared, self._cross - fitted @ shared, links.residual)
+        chosen = {key: strength for key, strength in start.items() if key in self.sources}
+        left = self._left(chosen, *given)
+        for _ in range(3):
+            before = set(chosen)
+            for key, source in self.sources.items():
+                if chosen.pop(key, None):
+                    left = self._left(chosen, *given)
+                if strength := _weigh(*left.of(self._at[key]), self.bare.rows, source.log_odds):
+                    chosen[key] = strength
+                    left = self._left(chosen, *given)
+            if set(chosen) == before:
+                break
+        fit = self.bare.rows / 2 * np.log(links.residual / left.residual)
+        return chosen, fit - left.occam - sum(strength.cost for strength in chosen.values())
+
+    def removed(self, chosen: Chosen) -> Products:
+        """The products with these sources integrated out."""
+        if not chosen:
+            return self.bare
+        bare, left = self.bare, self._left(chosen, self._gram, self._cross, self.bare.energy)
+        extra = left.whiten(self._lagged[left.columns].reshape(len(left.columns), -1))
+        cross = bare.cross - (left.fitted @ extra).reshape(bare.cross.shape)
+        extra = extra.reshape(len(extra), *cross.shape)
+        return Products(bare, extra, -np.ones(len(extra)), cross, left.residual, bare.rows, bare.target)
+
+    def coefficients(self, chosen: Chosen, taps: np.ndarray) -> dict[Key, np.ndarray]:
+        """Each source's mean b, given the links' (signals, lags + 1) taps."""
+        if not chosen:
+            return {}
+        left = self._left(chosen, self._gram, self._cross, self.bare.energy)
+        cross = self._cross[left.columns] - np.tensordot(self._lagged[left.columns], taps)
+        ends = np.cumsum([len(self._at[key]) for key in chosen])
+        return dict(zip(chosen, np.split(dpotrs(left.factor, cross, lower=1)[0], ends[:-1]), strict=True))
+
+    def spread(self, coefficients: dict[Key, np.ndarray]) -> np.ndarray:
+        """Along all the columns on offer."""
+        spread = np.zeros(len(self._cross))
+        for key, values in coefficients.items():
+            spread[self._at[key]] = values
+        return spread
+
+    def cost(self, chosen: Chosen) -> float:
+        """What these sources' freedom takes from the log evidence."""
+        left = self._left(chosen, self._gram, self._cross, self.bare.energy)
+        return left.occam + sum(strength.cost for strength in chosen.values())
+
+    def _left(self, chosen: Chosen, gram: np.ndarray, cross: np.ndarray, residual: float) -> "_Left":
+        columns = np.concatenate([np.zeros(0, int), *(self._at[key] for key in chosen)])
+        variances = np.repeat(
+            [s.variance for s in chosen.values()], [len(self._at[key]) for key in chosen] or 0
+        )
+        return _Left(gram, cross, residual, columns, variances)
+
+
+class _Left:
+    """What some columns with a Gaussian prior leave of a regression."""
+
+    def __init__(
+        self, gram: np.ndarray, cross: np.ndarray, residual: float, columns: np.ndarray, variances: np.ndarray
+    ) -> None:
+        self._rows, self._given, self.columns, self._variances = (
+            gram[columns],
+            (gram, cross),
+            columns,
+            variances,
+        )
+        self.factor, self.fitted = np.zeros((0, 0)), np.zeros(0)
+        if len(columns):
+            self.factor = ridge_cholesky(self._rows[:, columns], 1 / variances)
+            self.fitted = self.whiten(cross[columns, None])[:, 0]
+        self.residual = max(residual - float(self.fitted @ self.fitted), 1e-13 * residual)
+
+    def whiten(self, block: np.ndarray) -> np.ndarray:
+        return dtrsm(1.0, self.factor, block.T, side=1, lower=1, trans_a=1).T if len(block) else block
+
+    @cached_property
+    def occam(self) -> float:
+        return float(np.log(self.factor.diagonal() ** 2 * self._variances).sum() / 2)
+
+    def of(self, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
+        (gram, cross), shared = self._given, self.whiten(self._rows[:, columns])
+        block = gram[columns[0] : columns[-1] + 1, columns[0] : columns[-1] + 1]
+        return block - shared.T @ shared, cross[columns] - self.fitted @ shared, self.residual
+
+
+def _weigh(gram: np.ndarray, cross: np.ndarray, residual: float, rows: float, odds: float) -> Strength | None:
+    """The source's most likely variance, if it is more likely there than not, summed over its variances."""
+    values, vectors = np.linalg.eigh(gram)
+    if not values[-1] > 1e-10:
+        return None
+    values, variances = np.maximum(values, 1e-13 * values[-1]), SIZES / values[-1]
+    gains = 1 + variances[:, None] * values
+    shares = 1 - variances * ((cross @ vectors) ** 2 / gains).sum(axis=1) / residual
+    fits = -0.5 * (rows * np.log(np.maximum(shares, 1e-13)) + np.log(gains).sum(axis=1))
+    best = (fits + SIZE_PRIOR).argmax()
+    total = odds + fits[best] + np.log(np.exp(fits - fits[best] + SIZE_PRIOR).sum())
+    return Strength(variances[best], fits[best] - total) if total > 0 else None
