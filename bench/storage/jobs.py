@@ -7,7 +7,7 @@ import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 import yaml
@@ -105,7 +105,7 @@ def _save_job(job: "Job", folder: Path) -> None:
             columns[name], texts = column.factorize()
             labels[name] = list(texts)
     np.savez(folder / "table.npz", **columns)
-    np.savez_compressed(folder / "arrays.npz", allow_pickle=False, **job.arrays)
+    np.savez_compressed(folder / "arrays.npz", **cast(dict[str, Any], job.arrays))
     (folder / "config.yaml").write_text(yaml.safe_dump(job.config, sort_keys=False), encoding="utf-8")
     fields = {name: value for name, value in vars(job).items() if name not in ("table", "arrays")}
     _write_json(folder / "job.json", fields | {"labels": labels})

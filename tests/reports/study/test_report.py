@@ -156,3 +156,9 @@ def test_users_names_stay_text(tmp_path):
     assert r"\input" not in (tmp_path / "report/tables/scores.tex").read_text(encoding="utf-8")
     for path in (tmp_path / "report").rglob("*.csv"):
         assert not re.search(r'(^|,)"?[=@]', path.read_text(encoding="utf-8"), re.MULTILINE)
+
+
+def test_fits_that_ran_on_changed_files_are_owned_up_to():
+    job = made_up_job()
+    job.table.loc[:2, "files_changed"] = 1
+    assert "Files changed during the study, before 3 of its fits" in summary([job])
