@@ -20,8 +20,11 @@ from .numerics.least_squares import EXACT, ridge_cholesky
 from .numerics.polynomials import all_pole
 
 MOST_LAGS, MOST_TAPS, ROWS_PER_TAP = 20, 600, 8
-FEEDBACK_LEVEL, FEEDBACK_SHARE = 0.001, 0.01
-"""An input follows an output whose past explains this share of what is left of it, at this level."""
+FEEDBACK_LEVEL = 0.001
+TIGHT = 0.75
+IF_TIGHT, IF_LOOSE = (0.01, 1.0), (0.035, 3.0)
+"""The share of an input that the output's past must explain, or the `_direction` against lag 0. Less will do
+above a correlation of `TIGHT`, where a controller taken for feedthrough would ruin the gain."""
 CLEAR = 2.0
 """Standard errors."""
 CHANCE_RATIO, SMALL_RATIO = 1.1, 0.01
@@ -56,8 +59,9 @@ def controlled_inputs(
             if abs(fit.correlations[u, y]) * fit.free**0.5 < CLEAR:
                 break
             direction = _direction(*fit.news[measured[:, u] & measured[:, y]][:, [u, y]].T)
-            follows = direction < 1 and fit.follows(u, y, FEEDBACK_LEVEL / len(outputs))
-            if (direction < -1 or follows) and not fit.agrees(u, y):
+            share, decisive = IF_TIGHT if abs(fit.correlations[u, y]) > TIGHT else IF_LOOSE
+            follows = direction < 1 and fit.follows(u, y, FEEDBACK_LEVEL / len(outputs), share)
+            if (direction < -decisive or follows) and not fit.agrees(u, y):
                 controlled[u] = y
                 break
     return controlled
@@ -76,11 +80,14 @@ class _Autoregression:
         covariance = self.news.T @ self.news / self.free + EXACT * np.eye(count)
         self.correlations, self.deviations = correlations_of(covariance)
 
-    def follows(self, u: int, y: int, level: float) -> bool:
-        """Wald's tests of the past of y in the equation of u: of its last value, and of all."""
+    def follows(self, u: int, y: int, level: float, share: float) -> bool:
+        """Wald's tests of the past of y in the equation of u: of its last value, or twice as much of all."""
         taps, block = self.taps[y, :, u] / self.deviations[u], self.inverse[y, :, y]
-        tests = [(1, taps[0] ** 2 / block[0, 0]), (len(taps), taps @ np.linalg.solve(block, taps))]
-        return any(chdtrc(size, wald) < level and wald > FEEDBACK_SHARE * self.free for size, wald in tests)
+        last, every = taps[0] ** 2 / block[0, 0], taps @ np.linalg.solve(block, taps)
+        tests = [(1, last, share), (len(taps), every, 2 * share)]
+        return any(
+            chdtrc(size, wald) < level and wald - size > least * self.free for size, wald, least in tests
+        )
 
     def agrees(self, u: int, y: int) -> bool:
         """Whether the step response of y's equation to u, summed over the lags, has the sign of lag 0."""

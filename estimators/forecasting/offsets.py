@@ -27,7 +27,10 @@ class Unknown(NamedTuple):
     wander: float
 
 
-def offsets_of(equations: Equations, variances: np.ndarray, first_tick: float | None, length: int) -> Offsets:
+def offsets_of(
+    equations: Equations, variances: np.ndarray, first_tick: float | None, rows: int, length: int
+) -> Offsets:
+    """For `length` samples, of which the first `rows` are read."""
     count, times = len(equations.names), np.arange(length)
     known = np.tile(equations.constants[:, None], length)
     periods: dict[float, int] = {}
@@ -37,7 +40,7 @@ def offsets_of(equations: Equations, variances: np.ndarray, first_tick: float | 
             continue
         ticks = first_tick + times if around.timed and first_tick is not None else None
         for period, part, variance, wander in [
-            _level(around, ticks, times),
+            _level(around, ticks, times, rows),
             *_sinusoids(around, ticks, variances[signal]),
         ]:
             known[signal] += part
@@ -54,21 +57,26 @@ def offsets_of(equations: Equations, variances: np.ndarray, first_tick: float | 
     return Offsets(known, np.ascontiguousarray(basis), columns, sizes, 0 * table[1], covariances, table[2])
 
 
-def _level(around: Any, ticks: np.ndarray | None, times: np.ndarray) -> Unknown:
-    """It wanders as a random walk that moves as much as the fitted level did, beside its trend."""
+def _level(around: Any, ticks: np.ndarray | None, times: np.ndarray, rows: int) -> Unknown:
+    """It wanders as a random walk that moves as much as the fitted level did, trend and all.
+
+    No trend is carried on for longer than it was seen: neither towards these data, nor beyond them.
+    """
     variance, wander = around.record_spread**2, 0.0
     if not len(around.levels):
         return Unknown(None, 0.0, variance, wander)
     (first, last), levels = around.levels[[0, -1], 0], around.levels[:, 1]
-    if span := (last - first) / WANDER_SPANS:
+    if span := (seen := last - first) / WANDER_SPANS:
         starts = np.linspace(first, last - span, 8 * WANDER_SPANS)
-        wander = (
-            np.mean((around.level(starts + span) - around.level(starts) - around.slope * span) ** 2) / span
-        )
+        moves = around.level(starts + span) - around.level(starts)
+        wander = np.mean(moves**2) / span
     if ticks is None:
-        return Unknown(None, levels[-1] + around.slope * times, variance + np.ptp(levels) ** 2, wander)
+        carried = around.slope * times.clip(max=rows + seen)
+        return Unknown(None, levels[-1] + carried, variance + np.ptp(levels) ** 2, wander)
     away = max(first - ticks[0], ticks[0] - last, 0.0)
-    return Unknown(None, around.level(ticks), variance + wander * away + (around.slope * away) ** 2, wander)
+    ticks = ticks[0].clip(first - seen, last + seen) + times
+    known = around.level(ticks.clip(max=max(last, ticks[0] + rows) + seen))
+    return Unknown(None, known, variance + wander * away + (around.slope * away) ** 2, wander)
 
 
 def _sinusoids(around: Any, ticks: np.ndarray | None, noise: float) -> Iterator[Unknown]:

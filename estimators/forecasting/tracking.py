@@ -72,7 +72,7 @@ class Tracker:
         z[:, :rows] = past.T
         room = SPARE_CELLS + 2 * count if np.isnan(past).any() else 0
         cells = Cells(np.zeros(1, int), np.zeros(room, int), np.zeros(room, int), np.zeros((room, room)))
-        offsets = offsets_of(self.equations, self.variances, first_tick, length)
+        offsets = offsets_of(self.equations, self.variances, first_tick, rows, length)
         computed = np.full((len(origins), len(horizons), len(self.ahead.order)), np.nan)
         known = np.array(np.where(self.free, 0.0, given).T, order="C")
         plan = Plan(self.ahead, known, np.array(origins, np.int64), np.array(horizons, np.int64), computed)

@@ -181,3 +181,9 @@ def test_a_cycle_leans_on_its_last_rounds_only_if_the_model_has_its_shape_wrong(
         check(network, data[:end], horizons=[30]).held_out.traces["x1"].ahead for end in (500, 900)
     )
     assert_allclose(early, late[:500])
+
+
+def test_a_trend_is_carried_on_no_longer_than_it_was_seen(network_of):
+    around = Surroundings(np.zeros(1), True, levels=np.array([[0, 0], [100, 1.0]]), slope=0.01)
+    path = network_of([[[0, 0]]], surroundings=around).simulate(timed(np.zeros((1000, 1))))[:, 0]
+    assert_allclose(path[[50, 150, 200, 999]], [0.5, 1.5, 2, 2])
