@@ -21,10 +21,11 @@ from .numerics.polynomials import all_pole
 
 MOST_LAGS, MOST_TAPS, ROWS_PER_TAP = 20, 600, 8
 FEEDBACK_LEVEL = 0.001
-TIGHT = 0.75
+TIGHT, OPPOSED = 0.75, 0.16
 IF_TIGHT, IF_LOOSE = (0.01, 1.0), (0.035, 3.0)
 """The share of an input that the output's past must explain, or the `_direction` against lag 0. Less will do
-above a correlation of `TIGHT`, where a controller taken for feedthrough would ruin the gain."""
+where a controller taken for feedthrough would ruin the gain: above a correlation of `TIGHT`, or against a
+later response of `OPPOSED` standard errors times the root of the rows."""
 CLEAR = 2.0
 """Standard errors."""
 CHANCE_RATIO, SMALL_RATIO = 1.1, 0.01
@@ -59,9 +60,12 @@ def controlled_inputs(
             if abs(fit.correlations[u, y]) * fit.free**0.5 < CLEAR:
                 break
             direction = _direction(*fit.news[measured[:, u] & measured[:, y]][:, [u, y]].T)
-            share, decisive = IF_TIGHT if abs(fit.correlations[u, y]) > TIGHT else IF_LOOSE
+            if (agreement := fit.agreement(u, y)) > CLEAR:
+                continue
+            tight = abs(fit.correlations[u, y]) > TIGHT or agreement < -OPPOSED * fit.free**0.5
+            share, decisive = IF_TIGHT if tight else IF_LOOSE
             follows = direction < 1 and fit.follows(u, y, FEEDBACK_LEVEL / len(outputs), share)
-            if (direction < -decisive or follows) and not fit.agrees(u, y):
+            if direction < -decisive or follows:
                 controlled[u] = y
                 break
     return controlled
@@ -89,11 +93,11 @@ class _Autoregression:
             chdtrc(size, wald) < level and wald - size > least * self.free for size, wald, least in tests
         )
 
-    def agrees(self, u: int, y: int) -> bool:
-        """Whether the step response of y's equation to u, summed over the lags, has the sign of lag 0."""
+    def agreement(self, u: int, y: int) -> float:
+        """The step response of y's equation to u, summed, in standard errors; positive if like lag 0."""
         weights = all_pole(np.r_[1.0, -self.taps[y, :, y]], np.arange(1.0, self.taps.shape[1] + 1))[::-1]
         error = self.deviations[y] * abs(weights @ self.inverse[u, :, u] @ weights) ** 0.5
-        return bool(np.sign(self.correlations[u, y]) * (weights @ self.taps[u, :, y]) > CLEAR * error)
+        return float(np.sign(self.correlations[u, y]) * (weights @ self.taps[u, :, y]) / error)
 
 
 def _direction(cause: np.ndarray, effect: np.ndarray) -> float:
