@@ -29,6 +29,8 @@ class Equations:
     surroundings: Sequence[Any]
     """For each signal, its `Surroundings` or None."""
     modelled: np.ndarray
+    held: np.ndarray
+    """The modelled signals in which the fit took a repeated value for no reading."""
 
     @classmethod
     def of(cls, models: Sequence[Any], hidden: bool = True) -> "Equations":
@@ -48,7 +50,12 @@ class Equations:
         for model in models:
             constants[model.target] = taps[model.target].sum(axis=1) @ (centre - model.means)
             surroundings[model.target] = model.surroundings
-        return cls(models[0].names, taps, centre, constants, surroundings, np.isin(range(count), targets))
+        names, modelled = models[0].names, np.isin(range(count), targets)
+        stale = {
+            name for m in models for f in m.findings if f.kind == "held" and f.spans for name in f.signals
+        }
+        held = modelled & [name in stale for name in names]
+        return cls(names, taps, centre, constants, surroundings, modelled, held)
 
     def with_inputs(self, input_taps: np.ndarray) -> "Equations":
         """Each signal without a model follows its own past, by these (signals, lags + 1) taps."""
@@ -67,8 +74,9 @@ class Equations:
         return np.max([np.zeros(len(self.names)), *centres], axis=0)
 
     def inward(self, values: np.ndarray) -> np.ndarray:
-        """(time, signals) readings as z. A code, or a value that has no logarithm, becomes NaN."""
+        """(time, signals) readings as z. A code, a held value or one without a logarithm becomes NaN."""
         values, logged = np.array(values, float), self.log_centres > 0
+        values[1:][(values[1:] == values[:-1]) & self.held] = np.nan
         for column, code in {tuple(row) for around in self.surroundings if around for row in around.codes}:
             values[values[:, int(column)] == code, int(column)] = np.nan
         centres, readings = self.log_centres[logged], values[:, logged]

@@ -153,7 +153,7 @@ class Model:
         if self.impulse_responses[self.target, 0]:
             raise ValueError("the model uses its own target at lag 0: column 0 of impulse_responses is lag 0")
         records = matched_records(data, self.names)
-        if self.surroundings:
+        if self.surroundings or self.findings:
             from estimators.forecasting.forecast import predict
 
             predictions = predict(self, records, horizons)

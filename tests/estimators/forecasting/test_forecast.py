@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from estimators import ARX, Model, Network, check, identify_network
-from estimators.models.unmeasured import Surroundings
+from estimators.models.unmeasured import Finding, Surroundings
 
 LOOP = np.array(
     [
@@ -187,3 +187,8 @@ def test_a_trend_is_carried_on_no_longer_than_it_was_seen(network_of):
     around = Surroundings(np.zeros(1), True, levels=np.array([[0, 0], [100, 1.0]]), slope=0.01)
     path = network_of([[[0, 0]]], surroundings=around).simulate(timed(np.zeros((1000, 1))))[:, 0]
     assert_allclose(path[[50, 150, 200, 999]], [0.5, 1.5, 2, 2])
+
+
+def test_a_signal_that_was_held_in_the_fit_is_held_in_new_data(network_of):
+    network = network_of(OWN, findings=[Finding("held", "", ("x1",), ((1, 2),))])
+    assert network.forecast(np.array([1, 8, 8, 8.0]), 1).mean[0, 0] == pytest.approx(1)
