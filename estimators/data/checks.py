@@ -6,6 +6,8 @@ from .doubts import raise_doubt
 from .memory import require_memory
 
 COPY_CORRELATION = 0.9999
+FEWEST_TO_COMPARE = 6
+"""Slow sensors may leave only a row or two complete, over which any signals are copies."""
 EXCITATION_WINDOW = 9
 LONG_MEMORY = 400
 GRAM_COPIES = 6
@@ -44,6 +46,8 @@ def find_copies(products: np.ndarray, correlation: float = COPY_CORRELATION) -> 
 
 
 def doubt_copies(values: np.ndarray, names: tuple[str, ...]) -> None:
+    if len(values) < FEWEST_TO_COMPARE:
+        return
     copies = find_copies(values.T @ values)
     for copy in np.flatnonzero(copies.any(axis=0)):
         first, second = names[copies[:, copy].argmax()], names[copy]

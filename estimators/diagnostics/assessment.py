@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from estimators.data.doubts import Doubt, collecting_doubts
-from estimators.data.records import Data, Place, read_records
+from estimators.data.records import Data, Place
 from estimators.data.sharing import share
 from estimators.data.signals import Signals
 from estimators.identify import identify_network
@@ -17,6 +18,7 @@ from estimators.models.model import format_links
 from estimators.models.network import Network
 
 from .doubts import find_doubts
+from .findings import baselines, findings_summary, models_the_log, unheeded
 from .halves import Halves, fit_halves
 from .holdout import HeldOut, checked_horizons, hold_out
 from .pairs import explained_pairs, pairs_summary
@@ -24,7 +26,6 @@ from .readings import Readings
 from .residuals import Residuals, examine_residuals
 from .strength import with_strengths
 
-MOST_FINDINGS = 30
 MOST_SOURCES = 60
 
 
@@ -67,6 +68,10 @@ class Assessment:
             None if len(network.names) <= MOST_SOURCES else [*dict.fromkeys(sources)][:MOST_SOURCES]
         )
 
+    def baselines(self) -> np.ndarray | None:
+        """(rows, signals): what the fitted cycles, trends and events alone make of each signal, if any."""
+        return baselines(self.readings, self.network.modelled)
+
     def summary(self) -> str:
         head = self.network.summary().partition("\n")[0]
         parts = [f"{head}\n{format_links(self.edges().to_dict('records'), self.network.probabilistic)}"]
@@ -74,22 +79,15 @@ class Assessment:
         if len(self.pairs):
             parts.append(pairs_summary(self.pairs))
         if findings := self.network.findings:
-            lines = [", at ".join(filter(None, [f.description, self.readings.where(f)])) for f in findings]
-            if len(lines) > MOST_FINDINGS:
-                lines[MOST_FINDINGS:] = [f"and {len(lines) - MOST_FINDINGS} more"]
-            parts.append(_bullets("Found beside the links, and allowed for:", lines))
+            parts.append(findings_summary(findings))
         if self.held_out:
             parts.append(self.held_out.summary())
         if self.doubts:
-            parts.append(_bullets("Reasons for care:", self.doubts))
+            parts.append("\n- ".join(["Reasons for care:", *self.doubts]))
         return "\n\n".join(parts)
 
     def __repr__(self) -> str:
         return f"Assessment({self.network!r}, {len(self.doubts)} doubts)"
-
-
-def _bullets(head: str, lines: Sequence[str]) -> str:
-    return "\n- ".join([head, *lines])
 
 
 def assess(
@@ -116,9 +114,11 @@ def assess(
     models = [m for m in network.models if m.target not in network.inputs and not signals.constant[m.target]]
     if not models:
         raise ValueError("there is nothing to model: each signal is an input, or is constant")
-    readings = Readings.of(data, read_records(data), signals.names, network.findings)
+    findings = network.findings if models_the_log(models) else tuple(unheeded(signals, network.inputs))
+    readings = Readings.of(data, signals.records, signals.names, findings)
     try:
-        scores = hold_out(readings, fit, [model.target for model in models], horizons, held_out)
+        heeded = dataclasses.replace(readings, findings=network.findings)
+        scores = hold_out(heeded, fit, [model.target for model in models], horizons, held_out)
     except ValueError as error:
         scores = None
         doubts.append(Doubt("unchecked", f"no held-out part could check the model: without it, {error}"))

@@ -11,9 +11,10 @@ from estimators.data.doubts import Doubt
 from estimators.data.signals import Signals
 from estimators.models.model import Model
 
+from .findings import finding_doubts, models_the_log
 from .holdout import HeldOut
 from .pairs import pair_doubts
-from .readings import BAD_CELLS, Readings
+from .readings import BAD_CELLS, LEVELS, Readings
 from .residuals import EXACT, LEVEL, Residuals
 from .stability import loop_radius, pole_radius
 from .wording import listed
@@ -28,7 +29,6 @@ MIN_DRIFT_ROWS = 100
 ERROR_GROWTH = 2.0
 APART = 0.1
 """Signals can be told apart if no weighted sum of their innovations has less variance than this."""
-LEVELS = ("trend", "event", "record level")
 
 
 def find_doubts(
@@ -45,7 +45,7 @@ def find_doubts(
     if modelled:
         doubts = [doubt for doubt in doubts if not _answered(doubt, readings, residuals)]
     else:
-        doubts += _unmodelled(readings, models[0].method)
+        doubts += finding_doubts(readings.findings, models[0].method)
     doubts += _instability(models)
     if residuals is None:
         text = "there are too few rows to test the residuals, and weak links will be missed"
@@ -57,12 +57,9 @@ def find_doubts(
     doubts += pair_doubts(pairs, copies)
     doubts += _drift(readings, models, residuals, modelled)
     doubts += _misfit(residuals)
-    return doubts + ([*_poor_prediction(readings, residuals, held_out), *held_out.doubts] if held_out else [])
-
-
-def models_the_log(models: Sequence[Model]) -> bool:
-    """Whether the estimator itself allows for cycles, trends, hidden drivers and bad cells."""
-    return any(model.findings or model.method == "SSBMA" for model in models)
+    return doubts + (
+        [*_poor_prediction(readings, residuals, held_out, modelled), *held_out.doubts] if held_out else []
+    )
 
 
 def _answered(doubt: Doubt, readings: Readings, residuals: Residuals | None) -> bool:
@@ -70,20 +67,7 @@ def _answered(doubt: Doubt, readings: Readings, residuals: Residuals | None) -> 
     if doubt.kind in ("copies", "mixture") and residuals and readings.findings:
         columns = [readings.names.index(name) for name in doubt.signals]
         return bool(np.linalg.eigvalsh(residuals.lag_zero[np.ix_(columns, columns)])[0] > APART)
-    if doubt.kind == "weak_excitation":
-        return set(doubt.signals) <= readings.having(*BAD_CELLS)
-    return doubt.kind == "missing"
-
-
-def _unmodelled(readings: Readings, method: str) -> Iterator[Doubt]:
-    for finding in readings.findings:
-        if finding.kind != "missing":  # the fit has said what it did about those
-            place = f", at {where}" if (where := readings.where(finding)) else ""
-            text = (
-                f"{method} does not allow for this, so links may be false or missed: {finding.description}"
-                f"{place}. SSBMA does"
-            )
-            yield Doubt(finding.kind.replace(" ", "_"), text, finding.signals)
+    return doubt.kind == "weak_excitation" and set(doubt.signals) <= readings.having(*BAD_CELLS)
 
 
 def _named(signals: Signals, columns: np.ndarray) -> tuple[str, ...]:
@@ -149,7 +133,7 @@ def _delayed_copies(signals: Signals, models: Sequence[Model], residuals: Residu
 def _weak_excitation(
     signals: Signals, readings: Readings, models: Sequence[Model], residuals: Residuals, given: list[Doubt]
 ) -> Iterator[Doubt]:
-    driven, swamped = {model.target for model in models if model.links()}, readings.having(*LEVELS, "cycle")
+    driven, swamped = {model.target for model in models if model.links()}, readings.having("cycle")
     for column in np.flatnonzero(~signals.constant):
         name, values = signals.names[column], readings.good[:, column]
         if column in driven or any(d.kind == "weak_excitation" and name in d.signals for d in given):
@@ -230,15 +214,25 @@ def _misfit(residuals: Residuals) -> Iterator[Doubt]:
         yield Doubt("missed_link", text, tuple(missed.signal))
 
 
-def _poor_prediction(readings: Readings, residuals: Residuals, held_out: HeldOut) -> Iterator[Doubt]:
-    worse = []
+def _poor_prediction(
+    readings: Readings, residuals: Residuals, held_out: HeldOut, modelled: bool
+) -> Iterator[Doubt]:
+    """An event in the held-out rows surprises the second fit, and casts no doubt on a model that has it."""
+    late = [
+        f
+        for f in readings.findings
+        if f.kind == "event" and any(b > held_out.fitted_rows for _, b in f.spans)
+    ]
+    excused = {name for finding in late for name in finding.signals if modelled}
+    uneven, worse = readings.having("changing noise", "logarithm"), []
     for row in held_out.scores.query("horizon == '1' and rows >= 30").itertuples():
         column = readings.names.index(row.signal)
-        if not residuals.unexplained[column] > 0:
+        if row.signal in excused or not residuals.unexplained[column] > 0:
             continue
         usual = residuals.deviations[column] * max(1, PREDICTABLE / residuals.unexplained[column]) ** 0.5
         usual = max(usual, 0.1 * row.last_value_rmse)  # twice a tiny error is still a good prediction
-        if row.rmse > ERROR_GROWTH * usual or row.rmse > max(1.5 * row.last_value_rmse, usual):
+        grown = row.rmse > ERROR_GROWTH * usual and row.signal not in uneven
+        if grown or row.rmse > max(1.5 * row.last_value_rmse, usual):
             worse.append(row.signal)
     if worse:
         yield Doubt(

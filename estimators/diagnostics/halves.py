@@ -32,10 +32,11 @@ class Halves:
         return LABELS[self.found[:, target, source] @ [1, 2]]
 
     def doubts(self, network: Network) -> Iterator[Doubt]:
-        rows = np.minimum.outer(*[self.readings.min(axis=0)] * 2)
-        # A link says nothing of steadiness if one of its signals is absent from a half, or stands still.
-        tested = network.adjacency & (rows >= MIN_READINGS) & ~np.eye(len(rows), dtype=bool)
-        lost = tested & ~self.found.all(axis=0)
+        each = np.minimum(self.readings[:, :, None], self.readings[:, None])
+        # A half says nothing of a link if one of its signals is absent there, or stands still.
+        judged = network.adjacency & (each >= MIN_READINGS) & ~np.eye(each.shape[1], dtype=bool)
+        rows = (each * (judged & ~self.found)).max(axis=0)
+        tested, lost = judged.any(axis=0), rows > 0
         strengths = np.array(
             [np.zeros(len(rows)) if m.strengths is None else m.strengths for m in network.models]
         )

@@ -12,7 +12,7 @@ from estimators.data.records import Data, Record, is_several
 from estimators.dynamics.noise import BAD_CELLS
 from estimators.models.unmeasured import Finding
 
-MOST_PLACES = 8
+LEVELS = ("trend", "event", "record level")
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,17 +60,6 @@ class Readings:
     def having(self, *kinds: str) -> set[str]:
         """The signals with a finding of one of these kinds."""
         return {name for finding in self.findings if finding.kind in kinds for name in finding.signals}
-
-    def where(self, finding: Finding) -> str:
-        """Such as "rows 401-405 (2024-01-01 06:40:00), 1101", counted from 1; empty if it is everywhere."""
-        spans = finding.spans
-        if finding.kind not in ("wild", "event") or not spans:
-            return ""
-        places = [f"{start + 1}" + f"-{stop}" * (stop > start + 1) for start, stop in spans[:MOST_PLACES]]
-        if time := self.time(spans[0][0]):
-            places[0] += f" ({time})"
-        more = f" and {len(spans) - MOST_PLACES} more places" * (len(spans) > MOST_PLACES)
-        return f"row{'s' * (spans[-1][1] > spans[0][0] + 1)} {', '.join(places)}{more}"
 
     def time(self, row: int) -> str:
         """Its date, or empty."""

@@ -10,7 +10,7 @@ from scipy.special import chdtrc, ndtr
 from estimators.dynamics.noise import FittedRows, fitted_errors
 from estimators.models.model import Model
 
-from .readings import Readings
+from .readings import LEVELS, Readings
 
 MAX_ROWS = 100_000
 """The last rows are tested. This many already show far smaller correlations than `SMALL`."""
@@ -86,6 +86,10 @@ def _errors(readings: Readings, models: Sequence[Model]) -> tuple[np.ndarray, np
     """(rows, signals) one-step errors, NaN before each record and at unknown cells; and the spreads."""
     data = FittedRows.of(readings.records, max(MAX_LAG, *(model.lags for model in models)), MAX_ROWS)
     errors, guessed, spreads, _ = fitted_errors(models, data)
+    for column in map(readings.names.index, readings.having(*LEVELS)):
+        # Beside a steep trend any error would pass for rounding, so the signal's usual step is the measure.
+        steps = np.abs(np.diff(readings.good[~np.isnan(readings.good[:, column]), column]))
+        spreads[column] = min(spreads[column], 10 * np.median(steps) or np.inf)
     return np.where(guessed, np.nan, errors), spreads
 
 

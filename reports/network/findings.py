@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from matplotlib.axes import Axes
 
-from reports.style import BLACK, BLUE, GREEN, GREY, ORANGE, PURPLE, VERMILION
+from reports.style import BLUE, GREEN, GREY, ORANGE, PURPLE, VERMILION
 from reports.text import plot_text
 
 from .canvas import ROW_HEIGHT, WIDTH, Canvas, shortened
@@ -32,7 +32,7 @@ MARKS = {
     "changing noise": Mark("N", BLUE, "changing noise"),
     "logarithm": Mark("L", BLUE, "a logarithmic scale"),
     "wild": Mark("W", VERMILION, "wild readings"),
-    "held": Mark("S", ORANGE, "stale readings, held"),
+    "held": Mark("S", ORANGE, "stale readings"),
     "interpolated": Mark("I", ORANGE, "interpolated readings"),
     "missing": Mark("M", GREY, "missing readings"),
 }
@@ -76,17 +76,22 @@ def marked_signals(readings: Any, most: int) -> list[str]:
     return [name for name in readings.names if name in kept]
 
 
-def draw_signals(readings: Any, names: Sequence[str]) -> Canvas:
+def draw_signals(readings: Any, names: Sequence[str], baselines: np.ndarray | None) -> Canvas:
     figure = Canvas(figsize=(WIDTH, ROW_HEIGHT * len(names) + 0.25))
     wild, stale = readings.cells("wild"), readings.cells("held", "interpolated")
     for row, name in enumerate(names):
         column, marks = readings.names.index(name), marks_of(readings.findings, name)
         words = textwrap.shorten(", ".join(mark.words for mark in marks), 110, placeholder=", ...")
         axes = figure.chart(0, row, WIDTH, plot_text(f"{shortened(name, 40)}: {words}"), "row")
+        axes.locator_params("x", nbins=8)
         axes.xaxis.set_major_formatter("{x:,.0f}")
         _draw_readings(axes, readings.values[:, column], wild[:, column], stale[:, column])
+        if baselines is not None and name in readings.having("cycle", "trend", "event", "record level"):
+            path = np.clip(baselines[:, column], *axes.get_ylim())
+            line = _thinned(np.arange(len(path)) + 1, path, len(path))
+            axes.plot(*line, color=GREEN, lw=1.0, label="fitted cycles, trends and events")
         events = [f.spans for f in readings.findings if f.kind == "event" and name in f.signals]
-        _rules(axes, [span[0] + 1 for spans in events for span in spans], "event", color=GREEN, lw=1.2)
+        _rules(axes, [span[0] + 1 for spans in events for span in spans], "event", color=BLUE, lw=1.0)
         _rules(axes, readings.starts[1:] + 0.5, "new record", color=GREY, lw=0.4)
     entries: dict[str, Any] = {}
     for axes in figure.axes:
@@ -101,7 +106,7 @@ def _draw_readings(axes: Axes, values: np.ndarray, wild: np.ndarray, stale: np.n
     low, high = (values[good].min(), values[good].max()) if good.any() else (0.0, 0.0)
     margin = 0.1 * ((high - low) or abs(high) or 1.0)
     axes.set(xlim=(0, len(values) + 1), ylim=(low - 1.6 * margin, high + 1.6 * margin))
-    axes.plot(*_thinned(rows[good], values[good], len(values)), color=BLACK, lw=0.5, label="readings")
+    axes.plot(*_thinned(rows[good], values[good], len(values)), color="#555555", lw=0.5, label="readings")
     if len(far := _one_a_bin(rows[wild & ~np.isnan(values)], len(values))):
         shown = values[far - 1].clip(low - margin, high + margin)
         axes.plot(far, shown, "x", color=VERMILION, ms=5, label="wild (at the edge if beyond it)")

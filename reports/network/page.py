@@ -70,9 +70,11 @@ def _findings(assessment: Any) -> dict[str, Any]:
     return {
         "assessment": assessment,
         "marks": MARKS,
+        "found": sorted(readings.findings, key=lambda finding: list(MARKS).index(finding.kind)),
         "marked": marked,
         "all_marked": len(readings.having(*MARKS)),
-        "signals": marked and picture(draw_signals, readings, marked),
+        "signals": marked and picture(draw_signals, readings, marked, assessment.baselines()),
+        "dated": any(f.spans and readings.time(f.spans[0][0]) for f in readings.findings),
         "most_pairs": MAX_PAIRS,
     }
 

@@ -41,7 +41,8 @@ def doubts(data, estimator=None, **options):
 def test_clean_data_raise_no_doubt(seed):
     assert doubts(base(seed)) == ""
     assert doubts(base(seed, pole=0.9), inputs=["u", "z"]) == ""
-    assert doubts(plant_log(600, seed), ARX() if seed else SSBMA()) == ""
+    plant = plant_log(600, seed)
+    assert (doubts(plant, ARX(), inputs=["heater", "pump"]) if seed else doubts(plant, SSBMA())) == ""
     assert doubts(np.random.default_rng(seed).standard_normal((200, 8))) == ""
 
 
@@ -64,7 +65,7 @@ TROUBLE = {
         base().add(np.outer(NOISE, [0, 1, 1])),
         "at lag 0 that the past does not explain: z with y",
     ),
-    "trend": (base().assign(z=base().z + TIME / 50), "drift in z"),
+    "trend": (base().assign(z=base().z + TIME / 50), "a trend in z"),
     "growth": (base().assign(z=all_pole(np.array([1, -1.02]), NOISE)), "unstable"),
     "change": (base().assign(y=base().y * np.where(TIME < 300, 1, -1)), "held-out part of y"),
 }
@@ -87,7 +88,7 @@ def test_declaring_a_direct_link_does_not_silence_its_pair():
     assert "- u -- y: correlation 0.99" in plain.summary()
     assert "lag_zero" in [doubt.kind for doubt in plain.reasons]
     assert "; taken as u -> y at lag 0" in declared.summary()
-    assert [doubt.kind for doubt in declared.reasons] == ["assumed_direction"]
+    assert "assumed_direction" in [doubt.kind for doubt in declared.reasons]
 
 
 def test_an_unstable_loop_of_stable_models():

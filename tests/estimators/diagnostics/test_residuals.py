@@ -83,7 +83,7 @@ def test_bad_cells_are_named_by_row_and_time():
     frame = pd.DataFrame(log(), pd.date_range("2024-01-01", periods=ROWS, freq="min"), NAMES)[::-1]
     finding = Finding("wild", "", ("u",), ((61, 62), (400, 405)))
     readings = Readings.of(frame, read_records(frame), NAMES, [finding])
-    assert readings.where(finding) == "rows 62 (2024-01-01 01:01:00), 401-405"
+    assert readings.time(61) == "2024-01-01 01:01:00"
     assert np.argwhere(np.isnan(readings.good)).tolist() == [[row, 0] for row in (61, *range(400, 405))]
 
 
