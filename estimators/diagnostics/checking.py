@@ -23,6 +23,7 @@ from .wording import listed
 
 CHANGED = 0.5
 """On new rows every model's errors are a little correlated. Only a correlation above this is a doubt."""
+SELDOM = 0.4
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -82,24 +83,31 @@ def check(network: Network | Model, data: Data, *, horizons: Sequence[int] = (1,
         scores = None
         doubts.append(Doubt("unchecked", f"nothing could be scored: {error}"))
     residuals = examine_errors(run.errors[-MAX_ROWS:], noise.spreads, targets, network.names)
-    doubts += _changed(residuals, set(departures.signal)) if residuals else ()
-    doubts += scores.doubts if scores else ()
+    doubts += _changed(residuals, set(departures.signal), run.errors, network.names) if residuals else ()
+    doubts += scores.doubts if scores and network.inputs else ()
     surprises = pd.DataFrame(run.surprises, readings.axis(), network.names).iloc[:, targets]
     return Check(network, scores, residuals, departures, surprises, doubts, readings)
 
 
-def _changed(residuals: Residuals, departed: set[str]) -> Iterator[Doubt]:
-    """A change of gain or level may leave the errors small, and yet no longer noise."""
-    names = tuple(
-        test.signal
-        for test in residuals.tests.itertuples()
-        for own in [np.abs(residuals.autocorrelations[test.signal]).max()]
-        if max(own * (not test.white), abs(test.cross) * (not test.independent)) > CHANGED
-        and test.signal not in departed
+def _changed(
+    residuals: Residuals, departed: set[str], errors: np.ndarray, names: Sequence[str]
+) -> Iterator[Doubt]:
+    """A change of gain or level may leave the errors small, and yet no longer noise.
+
+    The error of a signal that is seldom read holds the news of several rows, and is no fair witness.
+    """
+    seldom, found = (
+        {names[int(column)] for column in np.flatnonzero(np.isnan(errors).mean(axis=0) > SELDOM)},
+        [],
     )
-    if names:
-        text = f"the errors of {listed(names)} follow a pattern, so the model no longer describes these data"
-        yield Doubt("changed", text, names)
+    for test in residuals.tests.itertuples():
+        own = np.abs(residuals.autocorrelations[test.signal]).max() * (not test.white)
+        cross = abs(test.cross) * (not test.independent and test.source not in seldom)
+        if max(own, cross) > CHANGED and test.signal not in departed:
+            found.append(test.signal)
+    if found:
+        text = f"the errors of {listed(found)} follow a pattern, so the model misses something in these data"
+        yield Doubt("changed", text, tuple(found))
 
 
 def as_network(result: Network | Model) -> Network:

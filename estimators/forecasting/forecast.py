@@ -46,6 +46,8 @@ def forecast(
     track.z[:, len(past) :] = z.T
     with np.errstate(over="ignore", invalid="ignore"):  # an unstable network runs away
         variances = np.sum([*_variances(models, noise, tracker, track, steps)], axis=0).T * free
+        for signal, (tried, trust) in track.tried.items():  # a blend errs otherwise than the model does
+            variances[:, signal] = variances[:, signal] ** (1 - trust) * tried**trust
         reach = ndtri((1 + level) / 2) * np.sqrt(variances)
         curves = [equations.outward(curve) for curve in (z, z - reach, z + reach)]
     mean, lower, upper = (np.where(np.isnan(planned), curve, planned) for curve in curves)

@@ -1,7 +1,7 @@
 """Follow one stretch of new data with a fitted network, knowing at each row only the rows up to it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -10,7 +10,7 @@ import numpy as np
 from estimators.dynamics.equations import Equations
 from estimators.dynamics.recursion import Wiring, wire
 
-from .blending import blended, seasons_of, trial_origins
+from .blending import blended, seasons_of, trial_origins, tried_variances
 from .kalman import Cells, Offsets, Plan, follow
 from .offsets import offsets_of
 
@@ -33,6 +33,8 @@ class Track:
     """[origin, horizon, free signal]."""
     offsets: Offsets
     cells: Cells
+    tried: dict[int, np.ndarray] = field(default_factory=dict)
+    """`tried_variances` of each signal whose forecasts were blended."""
 
 
 class Tracker:
@@ -107,6 +109,7 @@ class Tracker:
             own = track.forecasts[..., places[signal]]
             with np.errstate(over="ignore", invalid="ignore"):  # an unstable network runs away
                 own[:] = blended(own, past[:, signal], season, every, np.array(horizons))
+                track.tried[signal] = tried_variances(own, past[:, signal], every, np.array(horizons))
         return replace(track, forecasts=track.forecasts[-len(origins) :])
 
     def warm_up(self, past: np.ndarray) -> np.ndarray:

@@ -14,6 +14,7 @@ from reports.text import write_csv
 
 from .times import unit_for
 
+ONE = {"samples": "sample", "time units": "time unit", "days": "day", "years": "year"}
 MOST_ROWS = 200
 """That are typeset. The CSV file has them all."""
 
@@ -30,7 +31,7 @@ def ranked_gains(network: Any, gains: pd.DataFrame) -> pd.DataFrame:
 def gains_table(network: Any, gains: pd.DataFrame, most: int = MOST_ROWS) -> ReportTable:
     shown = gains.loc[ranked_gains(network, gains).index[:most].sort_values()]
     unit, size = unit_for(np.nan_to_num(shown.time_constant.median()), network)
-    per = {"samples": "sample", "time units": "time unit", "days": "day", "years": "year"}.get(unit, unit)
+    per = ONE.get(unit, unit)
     rows = []
     for path in shown.itertuples():
         gain, ends = _signed(path.gain), (path.lower, path.upper)
@@ -85,7 +86,7 @@ def scores_table(network: Any, held_out: Any, name: str) -> ReportTable:
         if network.sample_time and head[0].isdigit():
             span = int(head.split()[0]) * network.sample_time
             unit, size = unit_for(3 * span if span % 3600 == 0 else span / 2, network)
-            head += f" ({span / size:.4g} {unit})"
+            head += f" ({span / size:.4g} {ONE.get(unit, unit) if span == size else unit})"
         header.append(head)
     caption = f"{held_out.description} R2 by horizon in samples; in brackets, {held_out.baselines}."
     return ReportTable(name, caption, held_out.scores, header, table.reset_index().to_numpy().tolist())

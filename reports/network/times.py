@@ -24,7 +24,8 @@ def unit_for(span: float, result: Any) -> tuple[str, float]:
         return "samples", 1.0
     if result.time_unit != "s":
         return result.time_unit or "time units", 1.0
-    return next((unit for unit in UNITS if max(span, result.sample_time) >= 3 * unit[1]), UNITS[-1])
+    step = result.sample_time
+    return next((unit for unit in UNITS if max(span, step) >= 3 * unit[1] or step % unit[1] == 0), UNITS[-1])
 
 
 def label_time(axes: Axes, index: pd.Index) -> None:

@@ -49,12 +49,18 @@ def log(empty_folder):
     return log
 
 
-def test_the_tutorial_leads_from_a_file_to_a_bode_plot(empty_folder):
+def test_the_tutorial_leads_from_a_file_to_gains_a_check_and_a_forecast(empty_folder):
     Path("estimators.py").write_text("raise SystemExit('a file of the user hid our package')")
-    for command in blocks("tutorial.md", "sh"):
+    said = []
+    for command in "".join(blocks("tutorial.md", "sh")).splitlines():
         run = subprocess.run([sys.executable, *shlex.split(command)[1:]], capture_output=True, text=True)
         assert run.returncode == 0, run.stderr
-    assert "tank -> outlet" in run.stdout and "Reasons for care" not in run.stdout
+        said.append(run.stdout)
+    assert "tank -> outlet" in said[1] and "Reasons for care" not in said[1]
+    assert "leave the model at row 721 (2025-01-07 10:00:00), in level\n" in said[3]
+    assert len(pd.read_csv("next/forecast.csv")) == 60 * 6
+    path = pd.read_csv("result/gains.csv").set_index(["source", "target"]).loc["heater", "outlet"]
+    assert [path.gain, path.dead_time, path.time_constant] == pytest.approx([0.48, 110, 70], rel=0.15)
     found = {
         (edge.source, edge.target, edge.dead_time) for edge in pd.read_csv("result/edges.csv").itertuples()
     }
@@ -67,6 +73,12 @@ def test_the_tutorial_leads_from_a_file_to_a_bode_plot(empty_folder):
 def test_the_library_page_runs(empty_folder):
     exec("\n".join(blocks("library.md", "python")), names := {})
     assert names["step"].outputs[-1] == pytest.approx(0.48, rel=0.15)
+
+
+def test_the_page_on_forecasts_runs():
+    exec("\n".join(blocks("forecasts.md", "python")), names := {})
+    assert names["planned"].mean["outlet"].iloc[-1] == pytest.approx(54 + 5 * 0.48, abs=0.5)
+    assert names["checked"].departures.signal.tolist() == ["level"]
 
 
 def test_help_imports_nothing_slow(empty_folder):
