@@ -1,0 +1,205 @@
+"""Unmeasured sources, against dense covariances and signals whose make-up is known."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose
+from scipy.linalg import toeplitz
+from scipy.signal import lfilter
+from scipy.special import logsumexp
+
+from estimators.data.problem import Problem
+from estimators.data.signals import Signals
+from estimators.ssbma.cells.log import Log
+from estimators.ssbma.cells.view import View
+from estimators.ssbma.links.candidates import Candidates
+from estimators.ssbma.links.cavity import Cavity
+from estimators.ssbma.links.kernel import Link
+from estimators.ssbma.links.posterior import FILTER
+from estimators.ssbma.links.products import FilteredProducts
+from estimators.ssbma.regression import Regression
+from estimators.ssbma.sources import drivers, levels, source
+from estimators.ssbma.sources.cycles import find_cycles
+from estimators.ssbma.sources.drivers import Drivers
+from estimators.ssbma.sources.source import Source, Strength
+from estimators.ssbma.sources.spectra import Spectra
+
+quick = settings(derandomize=True, deadline=None, max_examples=10)
+seeds = st.integers(0, 999)
+LAGS = 3
+
+
+def contest_of(seed, sizes):
+    """u -> y beside two sources of these sizes; and the centred windows and columns that it stands for."""
+    rng = np.random.default_rng(seed)
+    columns, u = rng.standard_normal((2, 90, 3)), rng.standard_normal(90)
+    y = lfilter([0, 0.8], 1, u) + np.tensordot(sizes, columns, 1) @ [1, -1, 0.5] + rng.standard_normal(90)
+    signals, offers = Signals(np.c_[u, y]), [Source("event", k, columns[k], -2.0) for k in range(2)]
+    view = View.as_read(Log.of(signals))
+    past = view.filled[np.arange(LAGS, 90)[:, None] - np.arange(LAGS + 1)].swapaxes(1, 2)
+    centred = columns[:, LAGS:] - columns[:, LAGS:].mean(axis=1, keepdims=True)
+    return Regression(view, 1, LAGS, offers).contest, signals, past - past.mean(axis=0), centred
+
+
+def log_evidence(y, covariance):
+    """With a free constant, and the noise variance integrated out."""
+    fit = (len(y) - 1) * np.log(y @ np.linalg.solve(covariance, y))
+    return -(fit + np.linalg.slogdet(covariance)[1]) / 2
+
+
+@quick
+@given(seeds, st.floats(-4, 4), st.floats(-4, 4))
+def test_chosen_sources_are_integrated_out_as_a_covariance(seed, first, second):
+    contest, _, past, columns = contest_of(seed, [1.0, 0.3])
+    variances, y = np.exp([first, second]), past[:, 1, 0]
+    chosen = {("event", k): Strength(variances[k], 1.5) for k in (1, 0)}
+    covariance = np.eye(len(y)) + np.einsum("k,ktc,ksc->ts", variances, columns, columns)
+    inverse, products = np.linalg.inv(covariance), contest.removed(chosen)
+    gram = np.einsum("tik,ts,sjl->ikjl", past, inverse, past, optimize=True)
+    assert_allclose(products.among([0, 1]), gram, atol=1e-6)
+    assert_allclose(products.cross, gram[1, 0], atol=1e-6)
+    assert products.energy == pytest.approx(y @ inverse @ y)
+    assert contest.cost(chosen) == pytest.approx(np.linalg.slogdet(covariance)[1] / 2 + 3)
+
+    taps = np.array([[0, 0.5, 0.1, 0], [0, -0.2, 0, 0]])
+    found, left = contest.coefficients(chosen, taps), inverse @ (y - np.tensordot(past, taps))
+    for k in range(2):
+        assert_allclose(found["event", k], variances[k] * columns[k].T @ left, atol=1e-8)
+
+
+@pytest.mark.parametrize("links", [{}, {0: Link(1, 0.0, -0.5, 0.5)}], ids=["alone", "beside a link"])
+@pytest.mark.parametrize("seed", range(3))
+def test_a_source_gains_its_evidence_summed_over_its_sizes(seed, links):
+    contest, signals, past, columns = contest_of(seed, [1.0, 0.0])
+    data = FilteredProducts(contest.bare, np.zeros(FILTER))
+    chosen, gain = contest.choose(Cavity(data, links, Candidates.of(Problem.build(signals, 1), [])), {})
+    assert list(chosen) == [("event", 0)]
+
+    y, given = past[:, 1, 0], np.eye(len(past))
+    for link in links.values():
+        variances = link.variances(data.information[0])
+        lagged = past[:, 0, 1 : 1 + len(variances)]
+        given = given + lagged * variances @ lagged.T
+    strongest = np.linalg.eigvalsh(columns[0].T @ np.linalg.solve(given, columns[0]))[-1]
+    variances = source.SIZES[:20] / strongest  # the larger ones have no weight, and no dense inverse
+    fits = np.array([log_evidence(y, given + v * columns[0] @ columns[0].T) for v in variances])
+    fits += source.SIZE_PRIOR[:20] - log_evidence(y, given)
+    assert gain == pytest.approx(logsumexp(fits) - 2.0, abs=1e-4)
+    assert chosen["event", 0].variance == pytest.approx(variances[fits.argmax()])
+
+
+def driven(seed, rows, pole):
+    """Errors of four signals with one driver, as `Drivers` with the true parameters; and the responses."""
+    rng = np.random.default_rng(seed)
+    loadings, noise = np.zeros((4, 1, drivers.TAPS)), np.array([1.0, 0.5, 0.8, 0.3])
+    loadings[:, 0, :3] = [[1.0, 0.3, 0.0], [0.0, -0.8, 0.0], [0.0, 0.4, 0.9], [0.7, 0.0, 0.0]]
+    driver = lfilter([1], [1, -pole], rng.standard_normal(rows + 50))
+    errors = np.column_stack([lfilter(taps, 1, driver)[50:] for taps in loadings[:, 0]])
+    errors += np.sqrt(noise) * rng.standard_normal((rows, 4))
+    spectra, colours = Spectra(errors), np.r_[1.0, -pole, np.zeros(drivers.HIGHEST_ORDER - 1)][None]
+    scaled = loadings / spectra.scales[:, None, None]
+    model = Drivers(spectra, scaled, np.full(scaled.shape, 0.1), noise / spectra.scales**2, colours)
+    responses = lfilter([1], [1, -pole], np.pad(loadings[:, 0], ((0, 0), (0, 400))))
+    return model, errors, responses, noise
+
+
+def autocovariances(responses, noise, lags):
+    width = responses.shape[1]
+    found = np.array([responses[:, lag:] @ responses[:, : width - lag].T for lag in range(lags + 1)])
+    found[0] += np.diag(noise)
+    return found
+
+
+def dense_covariance(responses, noise, rows):
+    """In the order (signal, row)."""
+    lagged, signals = autocovariances(responses, noise, rows - 1), range(len(noise))
+    return np.block([[toeplitz(lagged[:, i, j], lagged[:, j, i]) for j in signals] for i in signals])
+
+
+@pytest.mark.parametrize("pole", [-0.5, 0.0, 0.9])
+def test_autocovariances_are_those_of_the_impulse_responses(pole):
+    model, _, responses, noise = driven(0, 200, pole)
+    assert_allclose(model.autocovariances(6), autocovariances(responses, noise, 6), atol=1e-8)
+
+
+@pytest.mark.parametrize(("seed", "pole"), [(0, 0.0), (1, 0.5), (2, 0.8)])
+def test_the_cost_of_a_driver_is_near_the_exact_gaussian_likelihood(seed, pole):
+    model, errors, responses, noise = driven(seed, 250, pole)
+    factor = np.linalg.cholesky(dense_covariance(responses, noise, 250))
+    white = np.linalg.solve(factor, (errors - errors.mean(axis=0)).T.ravel())
+    exact = white @ white / 2 + np.log(factor.diagonal()).sum()
+    unrelated = errors.size / 2 + 250 * np.log(errors.std(axis=0)).sum()
+    assert model.cost == pytest.approx(exact - unrelated, rel=0.06)
+    assert Drivers.none(model.spectra).cost == pytest.approx(0, abs=1e-9)
+
+
+def test_a_target_is_offered_the_driver_as_the_other_signals_show_it():
+    model, errors, responses, noise = driven(0, 250, 0.5)
+    driver = lfilter([1], [1, -0.5], np.eye(1, responses.shape[1]))
+    covariance = dense_covariance(np.vstack([responses[1:], driver]), np.r_[noise[1:], 0.0], 250)
+    others = (errors - errors.mean(axis=0))[:, 1:].T.ravel()
+    expected = covariance[750:, :750] @ np.linalg.solve(covariance[:750, :750], others)
+    (offer,) = model.sources(0, np.ones(250))
+    gap = (offer.columns[:, drivers.MARGIN] - expected)[10:-10]
+    assert gap.std() < 0.05 * expected.std()
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_one_driver_is_found_with_its_covariances_and_none_in_white_noise(seed):
+    model, errors, responses, noise = driven(seed, 3000, 0.6)
+    found = Drivers.none(model.spectra).resized()
+    assert len(found) == 1
+    assert_allclose(found.autocovariances(4), autocovariances(responses, noise, 4), atol=0.25)
+    assert found.cost - found.occam < replace(model, occam=0.0).cost + 20
+    assert not len(Drivers.none(Spectra(np.random.default_rng(seed).permuted(errors, axis=0))).resized())
+
+
+def wander(rng, shape):
+    return lfilter([1], [1, -0.7], rng.standard_normal(shape), axis=0)
+
+
+@quick
+@given(seeds, st.floats(9, 90), st.booleans())
+def test_a_cycle_is_found_at_its_frequency_with_its_harmonics(seed, period, gap):
+    rng, rows = np.random.default_rng(seed), np.arange(1500)
+    ticks, age = (rows + 333.0 * (rows >= 700), rows - 700 * (rows >= 700)) if gap else (1.0 * rows, rows)
+    angles = 2 * np.pi * ticks[:, None] / period + rng.uniform(0, 7, 3)
+    values = 4 * np.sin(angles) + 2 * np.cos(3 * angles) + wander(rng, (1500, 3))
+    cycle = find_cycles(values, ticks, age)[0]
+    assert abs(cycle.frequency - 1 / period) * 1500 < 0.03  # periods gained or lost over the whole log
+    assert np.flatnonzero(np.array(cycle.sizes) > 0.1).tolist() == [0, 2]
+
+
+def test_two_unrelated_periods_are_two_cycles_and_noise_has_none():
+    rng, rows = np.random.default_rng(0), np.arange(1500)
+    waves = 3 * np.sin(2 * np.pi * rows[:, None] / [24.0, 37.3])
+    found = find_cycles(waves + wander(rng, (1500, 2)), 1.0 * rows, rows)
+    assert_allclose(sorted(1 / cycle.frequency for cycle in found), [24.0, 37.3], rtol=2e-3)
+    assert sum(len(find_cycles(wander(rng, (1500, 3)), 1.0 * rows, rows)) for _ in range(20)) <= 2
+
+
+@quick
+@given(seeds, st.floats(-0.5, 1.0), st.floats(0, 6))
+def test_the_step_statistic_is_the_best_gain_of_least_squares(seed, pole, size):
+    taps = np.array([0.0, pole, 0.0, 0.0])
+    steps = lfilter([1, -pole], 1, np.tri(80), axis=0)  # column t: the errors of a step at row t
+    steps -= steps.mean(axis=0)
+    errors = size * steps[:, 30] + np.random.default_rng(seed).standard_normal(80)
+    errors -= errors.mean()
+    inner = np.arange(len(taps) + 1, 80 - len(taps) + 1)
+    sizes = errors @ steps[:, inner] / (steps[:, inner] ** 2).sum(axis=0)
+    left = errors[:, None] - sizes * steps[:, inner]
+    gains = (errors @ errors - (left**2).sum(axis=0)) / 2
+    assert levels._remove_step(errors, 1 - taps.cumsum()) == pytest.approx(
+        (inner[gains.argmax()], gains.max())
+    )
+    assert_allclose(errors, left[:, gains.argmax()], atol=1e-9)
+
+
+def test_steps_close_together_are_one_event():
+    rows = np.arange(600)[:, None]
+    errors = np.random.default_rng(0).standard_normal((600, 4)) + [8, 8, 8, 0] * (rows >= [200, 202, 450, 0])
+    assert levels.find_events(errors, np.zeros((4, 5)), []) == [(200, 202), (450, 450)]
