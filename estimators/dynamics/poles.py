@@ -12,6 +12,8 @@ SLOWEST_LEAK = 25
 """A pole with a time constant of fewer samples is never taken for an integrator."""
 CLEAR = 3.3
 """Standard errors by which a pole must differ from 1. A random walk's estimate gets this far once in 70."""
+PLAINLY_SETTLES = 15
+"""Time constants in the data. A random walk seems to hold this many once in 25 (Dickey and Fuller 1979)."""
 UNKNOWN_ROWS = 10_000
 UNDAMPED = 1e-5
 
@@ -61,10 +63,8 @@ def fate(taps: np.ndarray, static_draws: np.ndarray, rows: float) -> Fate:
     signs, logs = np.linalg.slogdet(np.eye(len(taps)) - static_draws)
     if slow is not None and radius < max(slow, 1) + 2 / (SPANS * SPAN):
         determinants = signs * np.exp(logs - logs.max()) if signs.any() else signs
-        if (
-            abs(np.log(slow)) * (rows or UNKNOWN_ROWS) < 1
-            or abs(determinants.mean()) < CLEAR * determinants.std()
-        ):
+        seen = abs(np.log(slow)) * (rows or UNKNOWN_ROWS)
+        if seen < 1 or (seen < PLAINLY_SETTLES and abs(determinants.mean()) < CLEAR * determinants.std()):
             return Fate("integrator", slow, signs <= 0)
     return Fate("steady" if radius < 1 - UNDAMPED else "unstable", radius, signs <= 0)
 

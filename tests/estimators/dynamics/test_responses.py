@@ -8,6 +8,7 @@ from numpy.testing import assert_allclose
 from estimators import ARX, Model, Network, identify_network
 from estimators.dynamics.noise import Noise
 from estimators.dynamics.poles import largest_pole
+from estimators.numerics.polynomials import all_pole
 
 NOISE = np.random.default_rng(0).standard_normal((2000, 3))
 
@@ -147,3 +148,12 @@ def test_a_reduction_keeps_an_integrator_or_an_unstable_pole(pole):
     reduced = path([pole + 0.5, -0.5 * pole], [0, 1, 0.3]).to_control(2)
     assert_allclose(np.sort(reduced.poles().real), [0.5, pole], atol=1e-4)
     assert reduced.input_labels == ["x1", "e_x2"]
+
+
+@pytest.mark.parametrize(("pole", "kind"), [(np.exp(-1 / 40), "steady"), (1.0, "integrator")])
+def test_a_slow_plant_behind_sensor_noise_is_told_from_an_integrator(pole, kind):
+    u = np.repeat(NOISE[:100, 0], 20)
+    y = all_pole(np.array([1, -pole]), np.r_[0, u[:-1]] / 40) + 0.2 * NOISE[:, 1]
+    row = identify_network(np.c_[u, y], inputs=[0]).gains().iloc[0]
+    assert row.kind == kind
+    assert (row.gain if kind == "steady" else 40 * row.slope) == pytest.approx(1, rel=0.2)
