@@ -66,7 +66,8 @@ class Regression:
             rows, gram[-1, -1] = _rows_left(view.unknown.errors[:, target], weights, loss, rows, gram[-1, -1])
         lagged += np.tensordot(beside.T * signs, extra, 1)
 
-        count = max(gram[0, 0], 1e-300)
+        # Unknown cells may take all that the rows hold, and leave only rounding error.
+        count = max(gram[0, 0], 1e-6 * weights.sum(), 1e-300)
         self._means, self._lagged_means = gram[0] / count, lagged[0] / count
         extra, signs = np.concatenate([extra, lagged[:1]]), np.append(signs, -1 / count)
         lagged, gram = lagged - self._means[:, None, None] * lagged[0], gram - np.outer(self._means, gram[0])

@@ -68,7 +68,8 @@ class Unknown:
         if not len(met):
             return None
         pull = (sparse.diags_array(np.sqrt(weights * precisions)) @ effect[:, met]).T.tocsr()
-        return Loss(pull, _banded_factor(self._precision[met][:, met]))
+        # The margin keeps the metric definite where the cells take all that an equation's rows hold.
+        return Loss(pull, _banded_factor(self._precision[met][:, met], margin=1e-7))
 
 
 class Loss:
@@ -85,11 +86,11 @@ class Loss:
         )
 
 
-def _banded_factor(precision: sparse.csr_array) -> np.ndarray:
+def _banded_factor(precision: sparse.csr_array, margin: float = 1e-10) -> np.ndarray:
     entries = sparse.tril(precision, format="coo")
     band = np.zeros(((entries.row - entries.col).max(initial=0) + 1, precision.shape[0]))
     band[entries.row - entries.col, entries.col] = entries.data
-    band[0] = band[0] * (1 + 1e-10) + VAGUE
+    band[0] = band[0] * (1 + margin) + VAGUE
     return cholesky_banded(band, lower=True, check_finite=False)
 
 

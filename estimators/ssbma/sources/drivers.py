@@ -138,8 +138,9 @@ class Drivers:
         return np.tensordot(np.exp(-1j * np.outer(angles, np.arange(TAPS))), self.loadings, (1, 2))
 
     def _whitening(self, angles: np.ndarray) -> np.ndarray:
-        """[frequency, driver] inverse spectra."""
-        return np.abs(np.exp(-1j * np.outer(angles, np.arange(HIGHEST_ORDER + 1))) @ self.colours.T) ** 2
+        """[frequency, driver] inverse spectra. The floor keeps a pure tone's power finite."""
+        turns = np.exp(-1j * np.outer(angles, np.arange(HIGHEST_ORDER + 1)))
+        return np.maximum(np.abs(turns @ self.colours.T) ** 2, 1e-10)
 
     @cached_property
     def _gains(self) -> np.ndarray:
