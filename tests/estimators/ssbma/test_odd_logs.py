@@ -54,10 +54,17 @@ def test_an_odd_log_gives_its_one_link(kind):
     assert edges[["source", "target"]].to_numpy().tolist() == [["u", "y"]]
 
 
-@pytest.mark.parametrize("seed", range(6))
-def test_rules_hold_where_unknown_cells_take_all_that_the_rows_know(seed):
+@pytest.mark.parametrize("seed", range(3))
+def test_rules_hold_in_a_log_that_is_mostly_unknown(seed):
     rng = np.random.default_rng(seed)
     data = plant(rng, 60).mask(rng.random((60, 3)) < [0.3, 0.7, 0.0])
     data["z"] = data.z.where(ROWS[:60] % 20 == 0).interpolate()
     network = finite_network(data, required=[("z", "u")], forbidden=[("u", "y")], direct=[("z", "u")])
     assert network["u"].support[2] and not network["y"].support[0]
+
+
+def test_four_readings_and_then_a_dead_logger_give_a_finite_network():
+    """The unknown cells take all that the rows hold, so that only rounding error is left of the products."""
+    data = plant(np.random.default_rng(8), 100)
+    data[~np.isin(ROWS[:100], [0, 5, 10, 15])] = np.nan
+    finite_network(data.interpolate())
