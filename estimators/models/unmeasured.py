@@ -17,6 +17,7 @@ Kind = Literal[
     "held",
     "interpolated",
     "changing noise",
+    "sensor noise",
     "logarithm",
 ]
 

@@ -41,11 +41,10 @@ class Fit:
 
 def fit_target(survey: Survey, target: int, lags: int) -> Fit:
     candidates, sketched = survey.candidates[target], survey.equations[target]
-    sources = survey.sources(target) if sketched.chosen else []
+    sources = ([] if survey.is_plain else survey.sources(target)) + survey.sensor_noise(target, lags)
     regression = Regression(survey.view, target, lags, sources)
     coefficients, links, chosen = np.zeros(FILTER), sketched.links, sketched.chosen
-    if chosen:
-        chosen, links = choose_sources(regression.contest, coefficients, links, chosen, candidates)
+    chosen, links = choose_sources(regression.contest, coefficients, links, chosen, candidates)
     products = regression.contest.removed(chosen)
     search = Search(FilteredProducts(products, coefficients), links, candidates)
     promising: list[int] = []
@@ -59,8 +58,7 @@ def fit_target(survey: Survey, target: int, lags: int) -> Fit:
             if round_ < FEWEST_ROUNDS:
                 regression = Regression(survey.view, target, lags, sources, _early(survey, posterior))
         if round_ < FEWEST_ROUNDS:
-            if chosen:
-                chosen, links = choose_sources(regression.contest, coefficients, links, chosen, candidates)
+            chosen, links = choose_sources(regression.contest, coefficients, links, chosen, candidates)
             products = regression.contest.removed(chosen)
         search = Search(FilteredProducts(products, coefficients), links, candidates)
         if round_ + 1 >= FEWEST_ROUNDS or not links:

@@ -40,14 +40,8 @@ def choose_sources(
         if odds + rest <= gain:
             break
         cavity, chosen, gain = larger, fewer, rest
-    tempting = any(
-        s.log_odds > -3 and key not in chosen for key, s in contest.sources.items() if key[0] == "trend"
-    )
-    for source in (
-        cavity.links.keys() - {candidates.target} - candidates.required
-        if tempting and not any(k[0] == "trend" for k in chosen)
-        else ()
-    ):
+    waiting = {s for key, offer in contest.sources.items() if key not in chosen for s in offer.mimics}
+    for source in sorted(waiting & cavity.links.keys() - {candidates.target} - candidates.required):
         smaller = Cavity(
             bare, {other: link for other, link in cavity.links.items() if other != source}, candidates
         )

@@ -16,6 +16,8 @@ LOOKAHEAD = 3
 """A wild reading is judged on the rows that it enters, and at least on this many."""
 TIE = 1.5 * SHOCK
 """Where nothing follows either way, an error of more deviations than this is a wild reading, not a shock."""
+RUN_COST = 4.0
+"""The log odds against a run of equal readings being wild, since rounding makes such runs too."""
 FARTHEST_FILL = 6.0
 
 
@@ -121,7 +123,7 @@ def _judge(
     for j in suspects:
         error = (values[t, j] - _predict(dynamics, filled, age[t], t, j)) ** 2 / noise[t, j]
         as_wild = surprise(error) - (TAIL - 1) / 2 * np.log(max(error, 1.0) / TIE**2)
-        as_wild += _cost_ahead(dynamics, filled, unknown, age, noise, t, ends[j], j)
+        as_wild += RUN_COST * (ends[j] > t + 1) + _cost_ahead(dynamics, filled, unknown, age, noise, t, ends[j], j)
         unknown[t : ends[j], j], filled[t : ends[j], j] = False, values[t, j]
         if as_wild < _cost_ahead(dynamics, filled, unknown, age, noise, t, ends[j], j):
             unknown[t : ends[j], j] = True

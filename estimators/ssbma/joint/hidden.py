@@ -17,6 +17,7 @@ from .survey import Survey
 FIRST_BAR = 25.0
 BARS = (15.0, 15.0, 10.0, 5.0, 0.0, 0.0)
 """Log odds."""
+PATIENCE = 4
 COMMON_PARTS = 2
 
 
@@ -31,22 +32,28 @@ def with_drivers(survey: Survey) -> Survey | None:
     if survey.is_plain and not related:
         return None
     best, lowest = None, _cost(frozen, Drivers.none(Spectra(errors)))
-    for start in [_with_few_links(frozen), *[frozen] * related]:
-        if (trial := _annealed(start)) and trial.drivers and (cost := _cost(trial, trial.drivers)) < lowest:
+    for start in [*[frozen] * related, _with_few_links(frozen)]:
+        trial, cost = _annealed(start, lowest)
+        if cost < lowest:
             best, lowest = trial, cost
     return best and replace(best, view=survey.view)
 
 
-def _annealed(survey: Survey) -> Survey | None:
-    drivers = Drivers.none(Spectra(survey.errors(with_drivers=True))).resized()
+def _annealed(survey: Survey, rival: float) -> tuple[Survey, float]:
+    """And its cost. It is given up when its pace shows that it will not reach the rival's."""
+    drivers, cost = Drivers.none(Spectra(survey.errors(with_drivers=True))).resized(), np.inf
     for round_, bar in enumerate(BARS):
         if not drivers:
-            return None
+            break
+        before = cost
         survey = replace(survey, drivers=drivers).sketched(bar)
         drivers = drivers.fitted(Spectra(survey.errors(with_drivers=True)))
         if round_ % 2:
             drivers = drivers.resized()
-    return replace(survey, drivers=drivers)
+        cost = _cost(survey, drivers)
+        if cost - rival > PATIENCE * max(before - cost, 0.0) + 2 * bar:
+            break
+    return replace(survey, drivers=drivers), cost if drivers else np.inf
 
 
 def _with_few_links(survey: Survey) -> Survey:

@@ -18,6 +18,7 @@ from estimators.ssbma.selection import sketch
 from estimators.ssbma.sources import levels
 from estimators.ssbma.sources.cycles import Cycle, find_cycles
 from estimators.ssbma.sources.drivers import Drivers
+from estimators.ssbma.sources.sensors import sensor_source
 from estimators.ssbma.sources.source import Key, Source
 from estimators.ssbma.sources.spectra import Spectra
 
@@ -86,16 +87,18 @@ class Survey:
         count, offers = len(self.equations), []
         for source in self.shared_sources:
             used = uses[_family(source.key)]
-            odds = (
-                np.log((max(used - 1, 0) + np.exp(source.log_odds) * 4) / (count - used + 4))
-                if used > 1
-                else -np.inf
-            )
-            offers.append(replace(source, log_odds=max(source.log_odds, min(odds, 0.0))))
+            if used > 1:
+                odds = np.clip(np.log((used - 1) / (count - used + 4)), source.log_odds, 0.0)
+                source = replace(source, log_odds=odds, mimics=range(count) if source.name == "line" else ())
+            offers.append(source)
         return offers
 
     def sources(self, target: int) -> list[Source]:
         return self._offers + (self.drivers.sources(target, self.view.row_sizes) if self.drivers else [])
+
+    def sensor_noise(self, target: int, lags: int) -> list[Source]:
+        taps, noise = [e.taps for e in self.equations], np.array([e.noise for e in self.equations]) + 1e-12
+        return sensor_source(self.view.filled, taps, noise, target, lags)
 
     def errors(self, with_drivers: bool = False) -> np.ndarray:
         """Of the filled log, evened out over the rows; NaN where the past is not whole."""

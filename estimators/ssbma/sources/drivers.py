@@ -20,6 +20,7 @@ MOST_DRIVERS = 8
 STEPS = 10
 POOLING = 0.1
 """The share of a tap's prior variance that it has in common with the other taps of its loading."""
+FAINT = 0.05
 LEAST_OWN_NOISE = 0.02
 """A share of each error's variance. Without it, a driver could be one signal's own noise."""
 
@@ -84,9 +85,12 @@ class Drivers:
         others = evidence - self.spectra.values[:, :, target, None] * scaled[:, None]
         means = others @ np.linalg.inv(precision - scaled[..., None] * gains[:, None]).mT
         padded = np.pad(self.spectra.signals(means).T, ((0, 0), (TAPS + MARGIN, MARGIN)))
+        priors = np.pad(self.priors[target], ((0, 0), (MARGIN, MARGIN)))
+        priors = priors / priors.max(axis=1, keepdims=True)
+        shapes = np.sqrt(priors + FAINT * np.maximum.accumulate(priors, axis=1) + FAINT**2)
         rows = np.arange(len(sizes))[:, None] + TAPS + MARGIN - np.arange(-MARGIN, TAPS + MARGIN)
         return [
-            Source("hidden driver", n, signal[rows] * sizes[:, None], 0.0) for n, signal in enumerate(padded)
+            Source("hidden driver", n, signal[rows] * sizes[:, None] * shapes[n], 0.0) for n, signal in enumerate(padded)
         ]
 
     def autocovariances(self, lags: int) -> np.ndarray:

@@ -1,6 +1,6 @@
 """An unmeasured source as a few columns of a regression, and its contest with the links."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -29,6 +29,12 @@ class Source:
     columns: np.ndarray
     log_odds: float
     """That it acts on a given signal."""
+    mimics: Collection[int] = ()
+    """Signals whose links may be standing in for it."""
+    responses: np.ndarray | None = None
+    """(columns, signals, lags + 1), if the columns are filtered signals."""
+    largest: float = np.inf
+    """A bound on the variance of b, over the noise variance."""
 
     @property
     def key(self) -> "Key":
@@ -79,7 +85,7 @@ class Contest:
             for key, source in self.sources.items():
                 if chosen.pop(key, None):
                     left = self._left(chosen, *given)
-                if strength := _weigh(*left.of(self._at[key]), self.bare.rows, source.log_odds):
+                if strength := _weigh(*left.of(self._at[key]), self.bare.rows, source):
                     chosen[key] = strength
                     left = self._left(chosen, *given)
             if set(chosen) == before:
@@ -157,15 +163,15 @@ class _Left:
         return block - shared.T @ shared, cross[columns] - self.fitted @ shared, self.residual
 
 
-def _weigh(gram: np.ndarray, cross: np.ndarray, residual: float, rows: float, odds: float) -> Strength | None:
+def _weigh(gram: np.ndarray, cross: np.ndarray, residual: float, rows: float, source: Source) -> Strength | None:
     """The source's most likely variance, if it is more likely there than not, summed over its variances."""
     values, vectors = np.linalg.eigh(gram)
     if not values[-1] > 1e-10:
         return None
-    values, variances = np.maximum(values, 1e-13 * values[-1]), SIZES / values[-1]
+    values, variances = np.maximum(values, 1e-13 * values[-1]), np.minimum(SIZES / values[-1], source.largest)
     gains = 1 + variances[:, None] * values
     shares = 1 - variances * ((cross @ vectors) ** 2 / gains).sum(axis=1) / residual
     fits = -0.5 * (rows * np.log(np.maximum(shares, 1e-13)) + np.log(gains).sum(axis=1))
     best = (fits + SIZE_PRIOR).argmax()
-    total = odds + fits[best] + np.log(np.exp(fits - fits[best] + SIZE_PRIOR).sum())
+    total = source.log_odds + fits[best] + np.log(np.exp(fits - fits[best] + SIZE_PRIOR).sum())
     return Strength(variances[best], fits[best] - total) if total > 0 else None
