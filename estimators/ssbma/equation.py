@@ -25,6 +25,8 @@ class Equation:
     coefficients: dict[Key, np.ndarray] = field(default_factory=dict)
     parts: dict[Key, np.ndarray] = field(default_factory=dict)
     """What each source adds, row by row."""
+    sensor_responses: np.ndarray = field(default_factory=lambda: np.zeros((1, 1)))
+    """The taps by which sensor noise adds its part."""
     misfit: float = 0.0
     complexity: float = 0.0
     """With `misfit`, the negative log evidence; hidden drivers are charged apart."""
@@ -46,7 +48,11 @@ class Equation:
         complexity = occam + contest.cost({k: v for k, v in chosen.items() if k[0] != "hidden driver"})
         constant = regression.constant(taps, coefficients)
         noise = residual / rows * float(np.mean(1 / regression.view.weights[:, regression.target]))
-        return cls(taps, noise, constant, links, chosen, coefficients, parts, misfit, complexity)
+        faint = np.zeros((1, 1))
+        for key, values in coefficients.items():
+            if (responses := contest.sources[key].responses) is not None:
+                faint = np.tensordot(values, responses, 1)
+        return cls(taps, noise, constant, links, chosen, coefficients, parts, faint, misfit, complexity)
 
     @property
     def structure(self) -> tuple[set[int], set[Key]]:

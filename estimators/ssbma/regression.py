@@ -39,7 +39,9 @@ class Regression:
             np.concatenate(
                 [
                     *(
-                        base.against(s.columns) if s.kind in ("hidden driver", "sensor noise") else base.kept(s.key, s.columns)
+                        base.against(s.columns)
+                        if s.kind in ("hidden driver", "sensor noise")
+                        else base.kept(s.key, s.columns)
                         for s in sources
                     ),
                     base.present[target : target + 1],

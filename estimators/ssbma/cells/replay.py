@@ -123,7 +123,9 @@ def _judge(
     for j in suspects:
         error = (values[t, j] - _predict(dynamics, filled, age[t], t, j)) ** 2 / noise[t, j]
         as_wild = surprise(error) - (TAIL - 1) / 2 * np.log(max(error, 1.0) / TIE**2)
-        as_wild += RUN_COST * (ends[j] > t + 1) + _cost_ahead(dynamics, filled, unknown, age, noise, t, ends[j], j)
+        as_wild += RUN_COST * (ends[j] > t + 1) + _cost_ahead(
+            dynamics, filled, unknown, age, noise, t, ends[j], j
+        )
         unknown[t : ends[j], j], filled[t : ends[j], j] = False, values[t, j]
         if as_wild < _cost_ahead(dynamics, filled, unknown, age, noise, t, ends[j], j):
             unknown[t : ends[j], j] = True

@@ -28,8 +28,10 @@ def with_surroundings(survey: Survey, models: list[Model]) -> list[Model]:
     finished = []
     for model in models:
         equation, found, scale = survey.equations[model.target], blank, log.scales[model.target]
+        responses = equation.sensor_responses
         if foresight is not None and equation.has("hidden driver"):
-            responses = _hidden_responses(survey, foresight[model.target], model.lags)
+            responses = responses + _hidden_responses(survey, foresight[model.target], model.lags)
+        if responses.any():
             equation = _without_drivers(survey, model.target, equation.taps + responses)
             found = replace(found, hidden_responses=responses * (scale / log.scales)[:, None])
             model = replace(model, noise_variance=equation.noise * scale**2)

@@ -90,7 +90,8 @@ class Drivers:
         shapes = np.sqrt(priors + FAINT * np.maximum.accumulate(priors, axis=1) + FAINT**2)
         rows = np.arange(len(sizes))[:, None] + TAPS + MARGIN - np.arange(-MARGIN, TAPS + MARGIN)
         return [
-            Source("hidden driver", n, signal[rows] * sizes[:, None] * shapes[n], 0.0) for n, signal in enumerate(padded)
+            Source("hidden driver", n, signal[rows] * sizes[:, None] * shapes[n], 0.0)
+            for n, signal in enumerate(padded)
         ]
 
     def autocovariances(self, lags: int) -> np.ndarray:

@@ -18,7 +18,9 @@ SCATTER = 0.7
 """How far one sensor's share of noise may differ from that of all."""
 
 
-def sensor_source(values: np.ndarray, taps: Sequence[np.ndarray], noise: np.ndarray, target: int, lags: int) -> list[Source]:
+def sensor_source(
+    values: np.ndarray, taps: Sequence[np.ndarray], noise: np.ndarray, target: int, lags: int
+) -> list[Source]:
     """`taps` are each equation's (signals, lags + 1), and `noise` its variance. Empty if nothing would show."""
     patterns = []
     for j in np.flatnonzero(taps[target].any(axis=1)):
@@ -27,7 +29,9 @@ def sensor_source(values: np.ndarray, taps: Sequence[np.ndarray], noise: np.ndar
             to_error = -taps[shown_by]
             to_error[shown_by, 0] += 1.0
             # Only the errors before the present row may be used.
-            weights = np.correlate(response, to_error[j], "full")[to_error.shape[1] - 1 :] * (np.arange(len(response)) > 0)
+            weights = np.correlate(response, to_error[j], "full")[to_error.shape[1] - 1 :] * (
+                np.arange(len(response)) > 0
+            )
             weights *= min(noise[j] / noise[shown_by], 100.0)
             for signal in np.flatnonzero(to_error.any(axis=1)):
                 passed = np.convolve(weights, to_error[signal])[: lags + 1]

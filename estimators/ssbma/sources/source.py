@@ -163,7 +163,9 @@ class _Left:
         return block - shared.T @ shared, cross[columns] - self.fitted @ shared, self.residual
 
 
-def _weigh(gram: np.ndarray, cross: np.ndarray, residual: float, rows: float, source: Source) -> Strength | None:
+def _weigh(
+    gram: np.ndarray, cross: np.ndarray, residual: float, rows: float, source: Source
+) -> Strength | None:
     """The source's most likely variance, if it is more likely there than not, summed over its variances."""
     values, vectors = np.linalg.eigh(gram)
     if not values[-1] > 1e-10:
