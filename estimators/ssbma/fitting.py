@@ -40,7 +40,7 @@ class Fit:
 
 
 def fit_target(survey: Survey, target: int, lags: int) -> Fit:
-    candidates, sketched = survey.candidates[target], survey.equations[target]
+    candidates, sketched = survey.candidates_of(target), survey.equations[target]
     sources = ([] if survey.is_plain else survey.sources(target)) + survey.sensor_noise(target, lags)
     regression = Regression(survey.view, target, lags, sources)
     coefficients, links, chosen = np.zeros(FILTER), sketched.links, sketched.chosen

@@ -30,6 +30,7 @@ MARKS = {
     "record level": Mark("R", GREEN, "a level for each record"),
     "hidden driver": Mark("H", PURPLE, "a hidden driver"),
     "changing noise": Mark("N", BLUE, "changing noise"),
+    "sensor noise": Mark("V", BLUE, "sensor noise"),
     "logarithm": Mark("L", BLUE, "a logarithmic scale"),
     "wild": Mark("W", VERMILION, "wild readings"),
     "held": Mark("S", ORANGE, "stale readings"),

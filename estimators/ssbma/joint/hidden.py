@@ -5,6 +5,7 @@ search starts from few links, and lowers the odds that a link must have step by 
 """
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import chdtrc
@@ -15,8 +16,10 @@ from estimators.ssbma.sources.spectra import Spectra, without_common_parts
 from .survey import Survey
 
 FIRST_BAR = 25.0
-BARS = (15.0, 15.0, 10.0, 5.0, 0.0, 0.0)
+BARS = (15.0, 15.0, 10.0, 0.0, 0.0)
 """Log odds."""
+NEARLY, SETTLED = 30.0, 10.0
+"""Differences in log evidence."""
 PATIENCE = 4
 COMMON_PARTS = 2
 
@@ -31,29 +34,45 @@ def with_drivers(survey: Survey) -> Survey | None:
     related = _are_related(errors)
     if survey.is_plain and not related:
         return None
-    best, lowest = None, _cost(frozen, Drivers.none(Spectra(errors)))
-    for start in [*[frozen] * related, _with_few_links(frozen)]:
-        trial, cost = _annealed(start, lowest)
-        if cost < lowest:
-            best, lowest = trial, cost
-    return best and replace(best, view=survey.view)
+    rival = _cost(frozen, Drivers.none(Spectra(errors)))
+    trials = [_annealed(_with_few_links(frozen), rival), *([_annealed(frozen, rival)] if related else [])]
+    best = min(trials, key=_with_tolls)
+    if best.cost < rival + NEARLY and best.gain > SETTLED:
+        # Drivers that start afresh from better links often leave the last false ones behind.
+        best = min(best, _annealed(best.survey, best.cost), key=_with_tolls)
+    return replace(best.survey, view=survey.view) if best.cost < rival else None
 
 
-def _annealed(survey: Survey, rival: float) -> tuple[Survey, float]:
-    """And its cost. It is given up when its pace shows that it will not reach the rival's."""
-    drivers, cost = Drivers.none(Spectra(survey.errors(with_drivers=True))).resized(), np.inf
+class _Trial(NamedTuple):
+    survey: Survey
+    cost: float
+    gain: float
+    """Over its last rounds."""
+
+
+def _annealed(survey: Survey, rival: float) -> _Trial:
+    """It is given up when its pace shows that it will not come near the rival's cost."""
+    drivers, costs = Drivers.none(Spectra(survey.errors(with_drivers=True))).resized(), [np.inf]
     for round_, bar in enumerate(BARS):
         if not drivers:
             break
-        before = cost
         survey = replace(survey, drivers=drivers).sketched(bar)
         drivers = drivers.fitted(Spectra(survey.errors(with_drivers=True)))
         if round_ % 2:
             drivers = drivers.resized()
-        cost = _cost(survey, drivers)
-        if cost - rival > PATIENCE * max(before - cost, 0.0) + 2 * bar:
+        costs.append(_cost(survey, drivers))
+        if costs[-1] - rival > PATIENCE * max(costs[-2] - costs[-1], 0.0) + NEARLY:
             break
-    return replace(survey, drivers=drivers), cost if drivers else np.inf
+    if not drivers:
+        return _Trial(survey, np.inf, 0.0)
+    return _Trial(replace(survey, drivers=drivers), costs[-1], costs[-4:][0] - costs[-1])
+
+
+def _with_tolls(trial: _Trial) -> float:
+    survey = trial.survey
+    return trial.cost + sum(
+        survey.candidates_of(t).toll * len(e.links) for t, e in enumerate(survey.equations)
+    )
 
 
 def _with_few_links(survey: Survey) -> Survey:

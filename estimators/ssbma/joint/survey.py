@@ -24,6 +24,9 @@ from estimators.ssbma.sources.spectra import Spectra
 
 LAGS, FIRST_ORDER = 12, 6
 MOST_ROUNDS = 6
+DRIVERS_SLACK = 0.01
+"""Hidden drivers are never fitted exactly. What is left of them lets a false link explain about this share
+of an error, however long the log, so only what a link explains beyond it is evidence."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,6 +95,10 @@ class Survey:
                 source = replace(source, log_odds=odds, mimics=range(count) if source.name == "line" else ())
             offers.append(source)
         return offers
+
+    def candidates_of(self, target: int) -> Candidates:
+        counted = np.count_nonzero(self.view.errors[:, target]) if self.drivers else 0
+        return replace(self.candidates[target], toll=DRIVERS_SLACK * counted / 2)
 
     def sources(self, target: int) -> list[Source]:
         return self._offers + (self.drivers.sources(target, self.view.row_sizes) if self.drivers else [])
@@ -166,16 +173,13 @@ class Survey:
         return replace(self, cycles=cycles, events=levels.find_events(view.errors, own, used))
 
     def sketched(self, bar: float = 0.0, lags: int | None = None) -> "Survey":
-        equations, sparse = [], self.view.is_sparse
-        for earlier, candidates in zip(self.equations, self.candidates, strict=True):
-            if candidates.first_lags:
-                regression = Regression(
-                    self.view, candidates.target, lags or self.lags, self.sources(candidates.target)
-                )
-                earlier = sketch(
-                    regression, replace(candidates, first_order=sparse[candidates.target]), earlier, bar
-                )
-            equations.append(earlier)
+        equations = list(self.equations)
+        for target in (t for t, candidates in enumerate(self.candidates) if candidates.first_lags):
+            regression = Regression(self.view, target, lags or self.lags, self.sources(target))
+            candidates = replace(self.candidates_of(target), first_order=self.view.is_sparse[target])
+            equations[target] = sketch(
+                regression, candidates, equations[target], max(bar - candidates.toll, 0.0)
+            )
         return replace(self, equations=equations)
 
 

@@ -17,6 +17,8 @@ class Candidates:
     required: frozenset[int]
     lookalikes: list[list[int]]
     """For each signal, those that resemble it enough to stand in for it, closest first."""
+    toll: float = 0.0
+    """Taken from the log odds of each link from another signal."""
     first_order: bool = False
     """Whether the own past is held to its first tap."""
 

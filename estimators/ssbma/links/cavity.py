@@ -125,7 +125,7 @@ class Cavity:
         if source == target:
             return self.scan(source).log_factor
         present, count = len(self.links) - (target in self.links), len(allowed) - (target in allowed)
-        return self.scan(source).log_factor + prior.log_odds(present, count)
+        return self.scan(source).log_factor + prior.log_odds(present, count) - self.candidates.toll
 
     def band(self, source: int, probability: float, tail: float) -> np.ndarray:
         """(2, lags + 1) quantiles of an absent link, which is zero but for this probability."""

@@ -16,7 +16,7 @@ from .spectra import Spectra
 TAPS, MARGIN = 8, 2
 """A driver may reach signals this many samples apart; an equation may shift it by the margin more."""
 HIGHEST_ORDER = 12
-MOST_DRIVERS = 8
+MOST_DRIVERS = 5
 STEPS = 10
 POOLING = 0.1
 """The share of a tap's prior variance that it has in common with the other taps of its loading."""

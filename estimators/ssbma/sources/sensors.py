@@ -29,9 +29,8 @@ def sensor_source(
             to_error = -taps[shown_by]
             to_error[shown_by, 0] += 1.0
             # Only the errors before the present row may be used.
-            weights = np.correlate(response, to_error[j], "full")[to_error.shape[1] - 1 :] * (
-                np.arange(len(response)) > 0
-            )
+            weights = np.correlate(response, to_error[j], "full")[to_error.shape[1] - 1 :]
+            weights[0] = 0.0
             weights *= min(noise[j] / noise[shown_by], 100.0)
             for signal in np.flatnonzero(to_error.any(axis=1)):
                 passed = np.convolve(weights, to_error[signal])[: lags + 1]
@@ -44,7 +43,7 @@ def sensor_source(
     responses = np.array([sum(patterns), *(SCATTER * pattern for pattern in patterns)])
     mimicked = np.flatnonzero(responses.any(axis=(0, 2))).tolist()
     columns = np.zeros((len(values), len(responses)))
-    for column, signal in zip(*np.nonzero(responses[1:].any(axis=2)), strict=True):
+    for column, signal in np.argwhere(responses[1:].any(axis=2)).tolist():
         columns[:, 1 + column] += np.convolve(values[:, signal], responses[1 + column, signal])[: len(values)]
     columns[:, 0] = columns.sum(axis=1) / SCATTER
     return [Source("sensor noise", target, columns, LOG_ODDS, mimicked, responses, SHARE**2 / noise[target])]
