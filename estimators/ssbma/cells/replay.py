@@ -154,6 +154,6 @@ def _cost_ahead(
             if unknown[t, i]:
                 prediction = _predict(dynamics, filled, age[t], t, i)
                 filled[t, i] = min(max(prediction, -FARTHEST_FILL), FARTHEST_FILL)
-            elif enters[i] and not (i == j and first < t < end):
+            elif enters[i]:
                 cost += surprise((filled[t, i] - _predict(dynamics, filled, age[t], t, i)) ** 2 / noise[t, i])
     return cost

@@ -20,7 +20,6 @@ BARS = (15.0, 15.0, 10.0, 0.0, 0.0)
 """Log odds."""
 NEARLY, SETTLED = 30.0, 10.0
 """Differences in log evidence."""
-PATIENCE = 4
 COMMON_PARTS = 2
 
 
@@ -34,13 +33,13 @@ def with_drivers(survey: Survey) -> Survey | None:
     related = _are_related(errors)
     if survey.is_plain and not related:
         return None
-    rival = _cost(frozen, Drivers.none(Spectra(errors)))
+    rival = _Trial(frozen, _cost(frozen, Drivers.none(Spectra(errors))), 0.0)
     trials = [_annealed(_with_few_links(frozen), rival), *([_annealed(frozen, rival)] if related else [])]
     best = min(trials, key=_with_tolls)
-    if best.cost < rival + NEARLY and best.gain > SETTLED:
+    if best.gain > SETTLED and (best.cost < rival.cost + NEARLY or _is_sparser(best.survey, frozen)):
         # Drivers that start afresh from better links often leave the last false ones behind.
-        best = min(best, _annealed(best.survey, best.cost), key=_with_tolls)
-    return replace(best.survey, view=survey.view) if best.cost < rival else None
+        best = min(best, _annealed(best.survey, rival), key=_with_tolls)
+    return replace(best.survey, view=survey.view) if best.cost < rival.cost else None
 
 
 class _Trial(NamedTuple):
@@ -50,8 +49,8 @@ class _Trial(NamedTuple):
     """Over its last rounds."""
 
 
-def _annealed(survey: Survey, rival: float) -> _Trial:
-    """It is given up when its pace shows that it will not come near the rival's cost."""
+def _annealed(survey: Survey, rival: _Trial) -> _Trial:
+    """It is given up when it neither comes near the rival's cost nor explains its links away."""
     drivers, costs = Drivers.none(Spectra(survey.errors(with_drivers=True))).resized(), [np.inf]
     for round_, bar in enumerate(BARS):
         if not drivers:
@@ -61,11 +60,16 @@ def _annealed(survey: Survey, rival: float) -> _Trial:
         if round_ % 2:
             drivers = drivers.resized()
         costs.append(_cost(survey, drivers))
-        if costs[-1] - rival > PATIENCE * max(costs[-2] - costs[-1], 0.0) + NEARLY:
+        if round_ and costs[-1] > rival.cost + NEARLY and not _is_sparser(survey, rival.survey):
             break
     if not drivers:
         return _Trial(survey, np.inf, 0.0)
     return _Trial(replace(survey, drivers=drivers), costs[-1], costs[-4:][0] - costs[-1])
+
+
+def _is_sparser(survey: Survey, rival: Survey) -> bool:
+    spared = sum(len(theirs.links) - len(ours.links) for ours, theirs in zip(survey.equations, rival.equations, strict=True))
+    return spared > len(survey.equations)
 
 
 def _with_tolls(trial: _Trial) -> float:
