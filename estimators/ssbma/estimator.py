@@ -50,14 +50,14 @@ class SSBMA(Estimator):
             survey = survey.seen_through(equations)
             models, equations = _fit_all(survey, problems, run)
         survey = replace(survey, equations=equations)
-        findings = findings_of(survey, signals)
+        findings = findings_of(survey, signals, inputs)
         return [replace(model, findings=findings) for model in with_surroundings(survey, models)]
 
 
 def find_unmeasured(signals: Signals) -> tuple[Finding, ...]:
     """What SSBMA's survey finds in these signals beside their links."""
     with one_blas_thread():
-        return findings_of(settle(signals, [], [], None), signals)
+        return findings_of(settle(signals, [], [], None), signals, [])
 
 
 def _fit_all(survey: Survey, problems: Sequence[Problem], run: Run) -> tuple[list[Model], list[Equation]]:

@@ -66,6 +66,8 @@ def fit_target(survey: Survey, target: int, lags: int) -> Fit:
             if verdict.stands:
                 break
             promising = verdict.promising
+            if verdict.unwanted and round_ + 1 < MOST_ROUNDS:
+                search.give_up(verdict.unwanted[0])
     return Fit(
         regression, verdict, chosen, Posterior.of(products, coefficients, links) if links else None, converged
     )

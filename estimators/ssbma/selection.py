@@ -12,7 +12,7 @@ from .links.search import Search
 from .regression import Regression
 from .sources.source import Chosen, Contest
 
-LINK_COST = 5.0
+LINK_COST = 7.0
 """About what a link's odds, onset and size take from the log evidence."""
 
 

@@ -11,6 +11,7 @@ from estimators.data.signals import MIN_ROWS, Signals
 from . import repeats
 
 STRETCHES = 10
+FEWEST_READINGS = 24
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +32,8 @@ class Log:
     coded: np.ndarray
     """The code in each cell that held one, and else NaN."""
     log_centres: np.ndarray
+    scant: np.ndarray
+    """The signals with too few readings to be modelled. They stand at their means."""
 
     @classmethod
     def of(cls, signals: Signals) -> "Log":
@@ -48,9 +51,13 @@ class Log:
                 signal[same] = np.nan
             if on_line.any() and repeats.is_bridged(on_line):
                 interpolated[:, column], signal[on_line] = on_line, np.nan
+        scant = ~signals.constant & ((~np.isnan(readings)).sum(axis=0) < min(FEWEST_READINGS, len(age) / 4))
+        readings[:, scant] = signals.means[scant]
         timed = all(part.ticks is not None for part in signals.records)
         centres = np.zeros(len(signals))
-        return cls(readings, age, ticks, record, origin, timed, missing, held, interpolated, coded, centres)
+        return cls(
+            readings, age, ticks, record, origin, timed, missing, held, interpolated, coded, centres, scant
+        )
 
     @cached_property
     def _units(self) -> np.ndarray:

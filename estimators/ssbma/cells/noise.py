@@ -1,5 +1,7 @@
 """How much noise each cell's equation has: a level that changes slowly, and rare shocks."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from estimators.numerics.compiled import compiled
@@ -15,6 +17,16 @@ LOG_ODDS = -12.0
 QUIETEST = 1e-3
 """No stretch is taken to have less than this share of the mean noise variance."""
 LEAST_VARIANCE = 1e-12
+GAUSSIAN_ROOT = 0.822
+"""The mean of |z| ** 0.5."""
+
+
+class Noise(NamedTuple):
+    variances: np.ndarray
+    changing: np.ndarray
+    """The signals whose variance changes."""
+    calm: np.ndarray
+    """Variances that ignore short bursts, so that a run of wild readings cannot excuse itself."""
 
 
 @compiled(fastmath=True)
@@ -28,8 +40,8 @@ def shock_weights(squares: np.ndarray) -> np.ndarray:
     return SHOCK**2 / np.fmax(squares, SHOCK**2)
 
 
-def noise_levels(errors: np.ndarray, floors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """(rows, signals) noise variances from one-step errors, NaN where there is none; and which change.
+def noise_levels(errors: np.ndarray, floors: np.ndarray) -> Noise:
+    """From (rows, signals) one-step errors, which are NaN where there is none.
 
     A row's level is a weighted mean of its neighbours' squared errors, without its own. So the likelihood
     of the errors is a fair score for the bandwidth, and for how far to pool the signals.
@@ -40,12 +52,12 @@ def noise_levels(errors: np.ndarray, floors: np.ndarray) -> tuple[np.ndarray, np
     for _ in range(6):
         steady = np.maximum(np.minimum(squares, SHOCK**2 * steady).sum(axis=0) / counts, floors)
     squares, floors = squares / steady, np.maximum(floors / steady, QUIETEST)
-    noisy = floors < 1
+    noisy, roots = floors < 0.1, np.sqrt(np.sqrt(squares))
     levels, changing = np.ones(errors.shape), np.zeros(len(steady), bool)
     best = _cost(squares, levels, seen) + LOG_ODDS
     for bandwidth in BANDWIDTHS if noisy.any() else ():
-        local = _local_means(squares, seen, bandwidth)
-        local = _local_means(np.minimum(squares, SHOCK**2 * local), seen, bandwidth)
+        calm = _robust_levels(roots, seen, bandwidth)
+        local = _local_means(np.minimum(squares, SHOCK**2 * np.maximum(calm, floors)), seen, bandwidth)
         pooled = local[:, noisy].mean(axis=1, keepdims=True)
         for share in POOLINGS if noisy.sum() > 1 else POOLINGS[:1]:
             trial = np.maximum(local + share * (pooled - local), floors)
@@ -53,7 +65,13 @@ def noise_levels(errors: np.ndarray, floors: np.ndarray) -> tuple[np.ndarray, np
             better = noisy & (cost < best)
             levels[:, better], best[better] = trial[:, better], cost[better]
             changing |= better
-    return levels * steady, changing
+    calm = np.maximum(2 * _robust_levels(roots, seen, BANDWIDTHS[2]), floors) if changing.any() else levels
+    return Noise(levels * steady, changing, np.where(changing, np.minimum(levels, calm), 1.0) * steady)
+
+
+def _robust_levels(roots: np.ndarray, seen: np.ndarray, bandwidth: float) -> np.ndarray:
+    """From the mean root of the errors' sizes, which a few wild neighbours hardly raise."""
+    return (_local_means(roots, seen, bandwidth) / GAUSSIAN_ROOT) ** 4
 
 
 @compiled(fastmath=True)

@@ -38,6 +38,9 @@ def held_cells(signal: np.ndarray, age: np.ndarray) -> np.ndarray:
     changes = np.abs(np.diff(signal, prepend=np.nan))
     changes[age < 1] = np.nan
     repeats = changes == 0
+    # A noise-free response settles by ever smaller changes, and is then truly at rest.
+    last_move = np.maximum.accumulate(np.where(repeats, 0, np.arange(len(signal))))
+    repeats &= ~(changes[last_move] < _negligible(signal))
     if not repeats.any() or not _beyond_rounding(changes, 0.0, _resolution(signal)):
         return np.zeros(len(signal), bool)
     # Rounding repeats a value where the signal moves least; a hold ends in a change as large as any.
@@ -53,7 +56,7 @@ def held_cells(signal: np.ndarray, age: np.ndarray) -> np.ndarray:
 def interpolated_cells(signal: np.ndarray, age: np.ndarray) -> np.ndarray:
     """Cells on the straight line between their neighbours, to within rounding."""
     slopes = np.diff(signal, prepend=np.nan)
-    slopes[(age < 1) | (slopes == 0)] = np.nan
+    slopes[(age < 1) | (np.abs(slopes) <= _negligible(signal))] = np.nan
     bends, resolution = np.abs(np.diff(slopes, append=np.nan)), _resolution(signal)
     size = np.fmax.reduce(np.abs(signal), initial=0.0)
     for tolerance in (1e-13 * size, 1.01 * resolution):  # written in full, or rounded like the readings
@@ -82,6 +85,10 @@ def rounding_variance(signal: np.ndarray) -> float:
     changes = changes[~np.isnan(changes)]
     moves = changes[changes > 0]
     return float(np.median(moves) ** 2 / 12 * (1 - len(moves) / len(changes))) if len(moves) else 0.0
+
+
+def _negligible(signal: np.ndarray) -> float:
+    return 1e-7 * float(np.fmax.reduce(signal, initial=-np.inf) - np.fmin.reduce(signal, initial=np.inf))
 
 
 def _resolution(signal: np.ndarray) -> float:

@@ -77,6 +77,7 @@ def _replay(
     errors, doubts, spread = np.full((rows, count), np.nan), np.zeros((rows, count)), np.zeros((rows, count))
     latest, ends = np.full(count, -rows), np.zeros(count, np.int64)
     for t in range(rows):
+        lone = age[t] == 0 and (t + 1 == rows or age[t + 1] == 0)
         for sweep in range(2):
             suspects = 0
             for i in dynamics.order:
@@ -91,7 +92,7 @@ def _replay(
                     spread[t, i], latest[i], errors[t, i] = min(noise[t, i] + doubt, 2.0), t, np.nan
                     continue
                 errors[t, i] = filled[t, i] - prediction
-                if judge and sweep == 0 and errors[t, i] ** 2 > SHOCK**2 * (noise[t, i] + doubt):
+                if judge and sweep == 0 and not lone and errors[t, i] ** 2 > SHOCK**2 * (noise[t, i] + doubt):
                     suspects, ends[i] = suspects + 1, t + 1
                     while ends[i] < rows and age[ends[i]] and values[ends[i], i] == values[t, i]:
                         ends[i] += 1

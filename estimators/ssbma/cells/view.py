@@ -43,14 +43,15 @@ class View:
         seen = replay(dynamics, known, log.age, np.tile(noise, (len(known), 1)))
         news = ~(log.held & ~np.isnan(log.values))
         fair = seen.errors * np.sqrt(noise / (noise + seen.unseen + seen.doubts))
-        variances, changing = noise_levels(
+        variances, changing, calm = noise_levels(
             np.where(news & (seen.doubts < noise / 4), fair, np.nan), log.floors
         )
         # Beside many unknown cells, only the equation's own fit can tell its noise from the fills' errors.
         clouded = (seen.doubts >= noise / 4).mean(axis=0) > 0.25
-        variances[:, clouded] *= np.maximum(noise, log.floors)[clouded] / variances[:, clouded].mean(axis=0)
-        if wild is not None and (wild.any() or (seen.errors**2 > SHOCK**2 * variances).any()):
-            seen = replay(dynamics, log.values, log.age, variances, judge=True)
+        factors = np.where(clouded, np.maximum(noise, log.floors) / variances.mean(axis=0), 1.0)
+        variances, calm = variances * factors, calm * factors
+        if wild is not None and (wild.any() or (seen.errors**2 > SHOCK**2 * calm).any()):
+            seen = replay(dynamics, log.values, log.age, calm, judge=True)
         errors = np.nan_to_num(seen.errors)
         scaled = errors * news / np.sqrt(variances + seen.unseen + seen.doubts)
         trust, unknown = shock_weights(scaled**2) * news, None

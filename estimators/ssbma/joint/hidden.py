@@ -18,25 +18,28 @@ from .survey import Survey
 FIRST_BAR = 25.0
 BARS = (15.0, 15.0, 10.0, 0.0, 0.0)
 """Log odds."""
-NEARLY, SETTLED = 30.0, 10.0
-"""Differences in log evidence."""
+NEARLY = 30.0
+"""In log evidence."""
 COMMON_PARTS = 2
 
 
-def with_drivers(survey: Survey) -> Survey | None:
+def with_drivers(survey: Survey, targets: list[int]) -> Survey | None:
     """The survey with hidden drivers, if the evidence of the whole network is higher with them."""
     if len(survey.equations) < 3:
         return None
     # One draw of the unknown cells serves all rivals, so that they explain the same numbers.
     frozen = replace(survey, view=survey.view.completed())
     errors = frozen.errors()
-    related = _are_related(errors)
-    if survey.is_plain and not related:
+    related = are_related(errors, targets)
+    if not (related or any(survey.equations[target].chosen for target in targets)):
         return None
-    rival = _Trial(frozen, _cost(frozen, Drivers.none(Spectra(errors))), 0.0)
+    if len(targets) < len(survey.equations) and survey.is_plain:
+        frozen = frozen.sketched()
+        errors = frozen.errors()
+    rival = _Trial(frozen, _cost(frozen, Drivers.none(Spectra(errors))))
     trials = [_annealed(_with_few_links(frozen), rival), *([_annealed(frozen, rival)] if related else [])]
     best = min(trials, key=_with_tolls)
-    if best.gain > SETTLED and (best.cost < rival.cost + NEARLY or _is_sparser(best.survey, frozen)):
+    if best.survey.drivers and _links_spared(best, rival) > len(survey.equations) / 2:
         # Drivers that start afresh from better links often leave the last false ones behind.
         best = min(best, _annealed(best.survey, rival), key=_with_tolls)
     return replace(best.survey, view=survey.view) if best.cost < rival.cost else None
@@ -45,13 +48,10 @@ def with_drivers(survey: Survey) -> Survey | None:
 class _Trial(NamedTuple):
     survey: Survey
     cost: float
-    gain: float
-    """Over its last rounds."""
 
 
 def _annealed(survey: Survey, rival: _Trial) -> _Trial:
-    """It is given up when it neither comes near the rival's cost nor explains its links away."""
-    drivers, costs = Drivers.none(Spectra(survey.errors(with_drivers=True))).resized(), [np.inf]
+    drivers, trials = Drivers.none(Spectra(survey.errors(with_drivers=True))).resized(), []
     for round_, bar in enumerate(BARS):
         if not drivers:
             break
@@ -59,17 +59,20 @@ def _annealed(survey: Survey, rival: _Trial) -> _Trial:
         drivers = drivers.fitted(Spectra(survey.errors(with_drivers=True)))
         if round_ % 2:
             drivers = drivers.resized()
-        costs.append(_cost(survey, drivers))
-        if round_ and costs[-1] > rival.cost + NEARLY and not _is_sparser(survey, rival.survey):
+        trials.append(_Trial(replace(survey, drivers=drivers), _cost(survey, drivers)))
+        if round_ and not _is_promising(trials[-1], rival):
             break
-    if not drivers:
-        return _Trial(survey, np.inf, 0.0)
-    return _Trial(replace(survey, drivers=drivers), costs[-1], costs[-4:][0] - costs[-1])
+    return min(trials, key=_with_tolls) if drivers else _Trial(survey, np.inf)
 
 
-def _is_sparser(survey: Survey, rival: Survey) -> bool:
-    spared = sum(len(theirs.links) - len(ours.links) for ours, theirs in zip(survey.equations, rival.equations, strict=True))
-    return spared > len(survey.equations)
+def _is_promising(trial: _Trial, rival: _Trial) -> bool:
+    """Whether it is near the rival's cost, or explains many of its links away."""
+    return trial.cost < rival.cost + NEARLY or _links_spared(trial, rival) > len(rival.survey.equations)
+
+
+def _links_spared(trial: _Trial, rival: _Trial) -> int:
+    pairs = zip(trial.survey.equations, rival.survey.equations, strict=True)
+    return sum(len(theirs.links) - len(ours.links) for ours, theirs in pairs)
 
 
 def _with_tolls(trial: _Trial) -> float:
@@ -94,12 +97,13 @@ def _with_few_links(survey: Survey) -> Survey:
     return replace(replace(survey, view=apart, equations=alone).sketched(FIRST_BAR), view=view)
 
 
-def _are_related(errors: np.ndarray) -> bool:
-    """Whether errors correlate within a sample, as they would under a hidden driver."""
+def are_related(errors: np.ndarray, targets: list[int]) -> bool:
+    """Whether the targets' errors correlate with any others within a sample, as under a hidden driver."""
     errors = errors[~np.isnan(errors[:, 0])]
     scaled = (errors - errors.mean(axis=0)) / (errors.std(axis=0) + 1e-150)
-    pairs = errors.shape[1] * (errors.shape[1] - 1) / 2
-    return bool(chdtrc(pairs, (np.triu(scaled.T @ scaled, 1) ** 2).sum() / len(scaled)) < 1e-4)
+    modelled = np.isin(np.arange(errors.shape[1]), targets)
+    correlations = (scaled.T @ scaled / len(scaled))[np.triu(modelled | modelled[:, None], 1)]
+    return bool(chdtrc(len(correlations), len(scaled) * correlations @ correlations) < 1e-4)
 
 
 def _cost(survey: Survey, drivers: Drivers) -> float:

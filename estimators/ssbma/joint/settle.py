@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from estimators.data.doubts import raise_doubt
 from estimators.data.problem import Problem
 from estimators.data.records import Place
 from estimators.data.signals import Signals
@@ -26,17 +27,20 @@ def settle(signals: Signals, problems: Sequence[Problem], inputs: list[int], lag
     """Signals that are no target are fitted too: their equations fill cells and show drivers."""
     whole = Log.of(signals)
     log = whole.at_most(max(MOST_CELLS // len(signals), FEWEST_ROWS))
+    for name in np.array(signals.names)[whole.scant].tolist():
+        raise_doubt("constant", f"{name} has too few readings, so it gets no links", name)
     memory, reach = memories(log.age, len(signals), lags)
     products = Lagged(np.nan_to_num(log.values), 1.0 * (log.age >= memory), memory).present
     given, lookalikes = {problem.target: problem for problem in problems}, find_lookalikes(products)
     candidates = [
-        Candidates.of(given.get(target) or Problem.build(signals, Place(target)), lookalikes)
+        Candidates.of(given.get(target) or Problem.build(signals, Place(target)), lookalikes, log.scant)
         for target in range(len(signals))
     ]
-    survey = on_the_best_scale(log, lambda log: Survey.first(log, candidates, memory, reach))
+    targets = sorted(given) or list(range(len(signals)))
+    survey = on_the_best_scale(log, lambda log: Survey.first(log, candidates, memory, reach, targets))
     if not survey.is_plain:
         survey = survey.iterated(inputs)
-    if driven := with_drivers(survey):
+    if driven := with_drivers(survey, targets):
         survey = driven.iterated(inputs, 2)
     if not survey.is_plain:
         return survey.seen_through(survey.equations)

@@ -7,8 +7,10 @@ from functools import cached_property
 
 import numpy as np
 
+from estimators.numerics.least_squares import ridge_cholesky
 from estimators.ssbma.cells import repeats
 from estimators.ssbma.cells.log import Log
+from estimators.ssbma.cells.noise import SHOCK
 from estimators.ssbma.cells.replay import replay
 from estimators.ssbma.cells.view import View
 from estimators.ssbma.equation import Equation, joined
@@ -24,6 +26,7 @@ from estimators.ssbma.sources.spectra import Spectra
 
 LAGS, FIRST_ORDER = 12, 6
 MOST_ROUNDS = 6
+REDUNDANT = 1e-3
 DRIVERS_SLACK = 0.01
 """Hidden drivers are never fitted exactly. What is left of them lets a false link explain about this share
 of an error, however long the log, so only what a link explains beyond it is evidence."""
@@ -43,12 +46,18 @@ class Survey:
     drivers: Drivers | None = None
 
     @classmethod
-    def first(cls, log: Log, candidates: list[Candidates], memory: int, reach: int) -> "Survey":
+    def first(
+        cls, log: Log, candidates: list[Candidates], memory: int, reach: int, targets: list[int]
+    ) -> "Survey":
         """Each signal by its own past, and then one sweep for links. No reading is judged before that."""
         equations = _own_pasts(log, min(FIRST_ORDER, memory))
         survey = cls(_view(log, equations, None), equations, candidates, memory, reach)._with_sources(None)
         # A pulse may act late, and must show that before it is taken for a wild reading.
-        return survey.sketched(lags=memory if (survey.view.trust < 0.5).any() else None)
+        lags = memory if (survey.view.trust < 0.5).any() else None
+        survey = survey.sketched(lags=lags, only=targets)
+        # Where the targets see a plain log, the other signals' own pasts will do for their equations.
+        others = [signal for signal in range(len(equations)) if signal not in targets]
+        return survey if survey.is_plain else survey.sketched(lags=lags, only=others)
 
     @property
     def lags(self) -> int:
@@ -84,20 +93,22 @@ class Survey:
         return [source for source in self.shared_sources if source.key in used]
 
     @cached_property
+    def _uses(self) -> Counter[Hashable]:
+        return Counter(family for equation in self.equations for family in set(map(_family, equation.chosen)))
+
+    @cached_property
     def _offers(self) -> list[Source]:
         """A source that acts on some signals is the more likely to act on another."""
-        uses = Counter(family for e in self.equations for family in {_family(key) for key in e.chosen})
-        count, offers = len(self.equations), []
+        offers = []
         for source in self.shared_sources:
-            used = uses[_family(source.key)]
-            if used > 1:
-                odds = np.clip(np.log((used - 1) / (count - used + 4)), source.log_odds, 0.0)
-                source = replace(source, log_odds=odds, mimics=range(count) if source.name == "line" else ())
+            if (used := self._uses[_family(source.key)]) > 1:
+                odds = np.log((used - 1) / (len(self.equations) - used + 4))
+                source = replace(source, log_odds=np.clip(odds, source.log_odds, 0.0))
             offers.append(source)
         return offers
 
     def candidates_of(self, target: int) -> Candidates:
-        counted = np.count_nonzero(self.view.errors[:, target]) if self.drivers else 0
+        counted = np.count_nonzero(self.view.errors[:, target]) * self.equations[target].has("hidden driver")
         return replace(self.candidates[target], toll=DRIVERS_SLACK * counted / 2)
 
     def sources(self, target: int) -> list[Source]:
@@ -112,9 +123,20 @@ class Survey:
         view = self.view
         dynamics = joined(self.equations, len(view.filled), not with_drivers)
         errors = replay(dynamics, view.filled, view.log.age, view.variances).errors
-        errors += 1e-7 * np.random.default_rng(0).standard_normal(errors.shape)  # an exact fit is white too
-        evened = errors * np.sqrt(view.trust) / view.row_sizes[:, None]
-        return np.where(view.log.age[:, None] >= self.lags, evened, np.nan)
+        hiss = 1e-7 * np.random.default_rng(0).standard_normal(errors.shape)  # an exact fit is white too
+        evened = (errors + hiss) * np.sqrt(view.trust) / view.row_sizes[:, None]
+        whole = view.log.age >= self.lags
+        middle, reach = evened[whole].mean(axis=0), SHOCK * evened[whole].std(axis=0)
+        evened = np.clip(evened, middle - reach, middle + reach)
+        evened[:, self._redundant] = 1e7 * hiss[:, self._redundant]
+        return np.where(whole[:, None], evened, np.nan)
+
+    @cached_property
+    def _redundant(self) -> np.ndarray:
+        """Signals that are sums of earlier ones, such as copies and totals. No driver is behind that."""
+        changes = np.nan_to_num(np.diff(self.view.log.values, axis=0))
+        changes = (changes - changes.mean(axis=0)) / (changes.std(axis=0) + 1e-150)
+        return ridge_cholesky(changes.T @ changes / len(changes), 1e-9).diagonal() ** 2 < REDUNDANT
 
     def seen_through(self, equations: list[Equation]) -> "Survey":
         survey = replace(self, view=_view(self.view.log, equations, self.view.wild), equations=equations)
@@ -172,14 +194,22 @@ class Survey:
         )
         return replace(self, cycles=cycles, events=levels.find_events(view.errors, own, used))
 
-    def sketched(self, bar: float = 0.0, lags: int | None = None) -> "Survey":
-        equations = list(self.equations)
-        for target in (t for t, candidates in enumerate(self.candidates) if candidates.first_lags):
+    def sketched(self, bar: float = 0.0, lags: int | None = None, only: list[int] | None = None) -> "Survey":
+        equations, common = list(self.equations), {family for family, uses in self._uses.items() if uses > 1}
+        for target in (
+            t for t, rules in enumerate(self.candidates) if rules.first_lags and (only is None or t in only)
+        ):
             regression = Regression(self.view, target, lags or self.lags, self.sources(target))
             candidates = replace(self.candidates_of(target), first_order=self.view.is_sparse[target])
-            equations[target] = sketch(
-                regression, candidates, equations[target], max(bar - candidates.toll, 0.0)
-            )
+            starts = [earlier := equations[target]]
+            # Links may be standing in for a source that is common elsewhere, and then keep it out.
+            lacking = common - set(map(_family, earlier.chosen))
+            if lacking and len(earlier.links) > 1 and not (self.drivers or bar):
+                starts.append(replace(earlier, links={}))
+            fits = [
+                sketch(regression, candidates, start, max(bar - candidates.toll, 0.0)) for start in starts
+            ]
+            equations[target] = min(fits, key=lambda fit: fit.misfit + fit.complexity)
         return replace(self, equations=equations)
 
 

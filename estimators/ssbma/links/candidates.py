@@ -23,10 +23,17 @@ class Candidates:
     """Whether the own past is held to its first tap."""
 
     @classmethod
-    def of(cls, problem: Problem, lookalikes: list[list[int]]) -> "Candidates":
+    def of(cls, problem: Problem, lookalikes: list[list[int]], scant: np.ndarray) -> "Candidates":
         sources = problem.sources
         first_lags = dict(zip(sources.tolist(), (~problem.direct).astype(int).tolist(), strict=True))
-        return cls(problem.target, first_lags, frozenset(sources[problem.required].tolist()), lookalikes)
+        required = frozenset(sources[problem.required].tolist())
+        for end in np.flatnonzero(scant):
+            if end in required or (end == problem.target and required):
+                raise ValueError(
+                    f"{problem.signals.names[end]} has too few readings for a link that is required"
+                )
+        allowed = {s: lag for s, lag in first_lags.items() if not (scant[s] or scant[problem.target])}
+        return cls(problem.target, allowed, required, lookalikes)
 
     def rivals(self, source: int) -> list[int]:
         return [other for other in self.lookalikes[source] if other in self.first_lags][:RIVALS]

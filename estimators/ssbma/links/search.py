@@ -11,7 +11,10 @@ from .cavity import Cavity
 from .kernel import Links
 from .products import FilteredProducts
 from .scan import Scan
+from .tuning import retuning_gain
 
+DOUBTFUL = 8.0
+"""A link with lower log odds is also weighed against a kernel that is tuned without it."""
 PATIENCE = 3
 """A sweep tries absent links best first, and stops after this many failures."""
 
@@ -30,6 +33,8 @@ class Verdict:
     scans: dict[int, Scan]
     promising: list[int]
     """Absent sources that would improve the model, best first."""
+    unwanted: list[int]
+    """Links that only a kernel tuned to them has kept in, worst first."""
     stands: bool
     """Whether no neighbour is better."""
 
@@ -40,6 +45,7 @@ class Search:
     def __init__(self, data: FilteredProducts, links: Links, candidates: Candidates) -> None:
         self.data, self.links, self.candidates = data, dict(links), candidates
         self._latest = Cavity(data, {}, candidates)
+        self._given_up: set[int] = set()
 
     def sweep(self, promising: list[int], bar: float = 0.0, patience: int = PATIENCE) -> None:
         """New links must have log odds above `bar`."""
@@ -49,14 +55,24 @@ class Search:
         self._revise(max(bar, 0.0))
         self._grow(bar, patience)
 
+    def give_up(self, source: int) -> None:
+        """Drop a link, and leave it out of the next sweep."""
+        del self.links[source]
+        self._given_up = {source}
+
     def weigh(self) -> Verdict:
         full = self._without(None)
         odds = {source: full.log_odds(source) for source in self._absent(self.candidates.first_lags)}
         promising = sorted((source for source in odds if odds[source] > 0), key=lambda source: -odds[source])
         kept, strengths, scans, stands = {}, {}, {}, not promising
+        unwanted: list[tuple[float, int]] = []
         for source, link in self.links.items():
             cavity, contest = self._contest(source)
             scan, own = cavity.scan(source), contest.pop(source)
+            if 0 < own < DOUBTFUL and source != self.candidates.target:
+                own -= retuning_gain(self.data.products, self.data.coefficients, cavity.links)
+                if own < 0:
+                    unwanted.append((own, source))
             onsets = scan.onset_weights
             stands &= (
                 own >= max([0.0, *contest.values()]) and onsets[link.onset - scan.first] > onsets.max() / 3
@@ -66,7 +82,17 @@ class Search:
             odds[source] = own - np.logaddexp.reduce([0.0, *contest.values()])
             for rival, rival_odds in contest.items():
                 odds[rival] = np.logaddexp(odds[rival], rival_odds - np.logaddexp(0.0, own))
-        return Verdict(dict(self.links), full, odds, kept, strengths, scans, promising, bool(stands))
+        return Verdict(
+            dict(self.links),
+            full,
+            odds,
+            kept,
+            strengths,
+            scans,
+            promising,
+            [s for _, s in sorted(unwanted)],
+            bool(stands),
+        )
 
     @property
     def cavity(self) -> Cavity:
@@ -79,7 +105,9 @@ class Search:
         return self._latest
 
     def _absent(self, sources: Iterable[int]) -> list[int]:
-        return [source for source in dict.fromkeys(sources) if source not in self.links]
+        return [
+            source for source in dict.fromkeys(sources) if source not in self.links.keys() | self._given_up
+        ]
 
     def _try(self, source: int, bar: float = 0.0) -> bool:
         cavity = self._without(None)

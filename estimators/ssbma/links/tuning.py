@@ -4,7 +4,10 @@ import numpy as np
 
 from estimators.numerics.optimiser import Minimum, minimise
 
+from .kernel import Links
 from .posterior import FILTER, HIGHEST, LOWEST, Posterior
+from .prior import FILTER_SPREADS
+from .products import Products
 
 LONGEST_STEP = 2.5
 TOLERANCE = 0.03
@@ -42,3 +45,11 @@ def tune(posterior: Posterior, steps: int) -> Minimum[Posterior]:
         longest=LONGEST_STEP,
     )
     return Minimum(found.point.posterior, found.converged)
+
+
+def retuning_gain(products: Products, coefficients: np.ndarray, links: Links) -> float:
+    """What tuning would add to the log evidence of these links, by one Newton step."""
+    if not links:
+        return float(((coefficients / FILTER_SPREADS) ** 2).sum() / 2)
+    gradient, hessian = Posterior.of(products, coefficients, links).derivatives
+    return float(gradient @ np.linalg.solve(hessian, gradient) / 2)

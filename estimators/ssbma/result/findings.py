@@ -1,6 +1,7 @@
 """What was found beside the links, in plain words. Descriptions count rows from 1."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -16,13 +17,13 @@ UNITS = (("days", 86400, 2), ("h", 3600, 1), ("min", 60, 2), ("s", 1, 0))
 MOST_SPANS = 2000
 
 
-def findings_of(survey: Survey, signals: Signals) -> tuple[Finding, ...]:
-    return (
-        *_sources(survey, signals),
-        *_drivers(survey, signals),
-        *_cells(survey, signals),
-        *_scales(survey, signals),
-    )
+def findings_of(survey: Survey, signals: Signals, inputs: list[int]) -> tuple[Finding, ...]:
+    """Whatever moves a declared input is the user's doing, so of those only the cells are named."""
+    equations = [replace(e, chosen={}) if c in inputs else e for c, e in enumerate(survey.equations)]
+    changing = survey.view.changing & ~np.isin(np.arange(len(signals)), inputs)
+    modelled = replace(survey, equations=equations, view=replace(survey.view, changing=changing))
+    finders = (_sources, _drivers, _cells, _scales)
+    return tuple(finding for finder in finders for finding in finder(modelled, signals))
 
 
 def _sources(survey: Survey, signals: Signals) -> Iterator[Finding]:
@@ -56,17 +57,19 @@ def _drivers(survey: Survey, signals: Signals) -> Iterator[Finding]:
 def _cells(survey: Survey, signals: Signals) -> Iterator[Finding]:
     log, given = survey.view.log, np.concatenate([record.values for record in signals.records])
 
-    def found(kind: Kind, cells: np.ndarray, name: str, one: str, many: str) -> Iterator[Finding]:
-        if len(rows := np.unique(log.origin[cells])):
+    def found(kind: Kind, rows: np.ndarray, name: str, one: str, many: str) -> Iterator[Finding]:
+        if len(rows):
             runs = np.split(rows, np.flatnonzero(np.diff(rows) > 1) + 1)
             spans = tuple((int(run[0]), int(run[-1]) + 1) for run in runs[:MOST_SPANS])
             where = _listed(
                 [f"{a + 1:,}" if b == a + 1 else f"{a + 1:,} to {b:,}" for a, b in spans], 3, len(runs)
             )
-            text = f"1 {one}" if cells.sum() == 1 else f"{cells.sum():,} {many}"
+            text = f"1 {one}" if len(rows) == 1 else f"{len(rows):,} {many}"
             yield Finding(kind, f"{text} ({'row' if len(rows) == 1 else 'rows'} {where})", (name,), spans)
 
     for column, name in enumerate(signals.names):
+        if log.scant[column] or signals.constant[column]:
+            continue
         unread, values = np.isnan(log.readings[:, column]), given[log.origin, column]
         missing, held, on_line = (cells[:, column] for cells in (log.missing, log.held, log.interpolated))
         wild = survey.view.wild[:, column] | (unread & ~(missing | held | on_line))
@@ -76,23 +79,31 @@ def _cells(survey: Survey, signals: Signals) -> Iterator[Finding]:
             same = (values == level) & (wild | (held & unread))
             what = f"of {float(level)!r} in {name}"
             yield from found(
-                "wild", same, name, f"reading {what} was set aside", f"readings {what} were set aside"
+                "wild",
+                log.origin[same],
+                name,
+                f"reading {what} was set aside",
+                f"readings {what} were set aside",
             )
             wild, held = wild & ~same, held & ~same
         yield from found(
             "wild",
-            wild,
+            log.origin[wild],
             name,
             f"wild reading in {name} was set aside",
             f"wild readings in {name} were set aside",
         )
         yield from found(
-            "missing", missing, name, f"cell of {name} is missing", f"cells of {name} are missing"
+            "missing",
+            np.flatnonzero(np.isnan(given[:, column])),
+            name,
+            f"cell of {name} is missing",
+            f"cells of {name} are missing",
         )
         if unread[held].any():
             yield from found(
                 "held",
-                held,
+                log.origin[held],
                 name,
                 f"cell of {name} repeats a reading",
                 f"cells of {name} only repeat a reading",
@@ -103,7 +114,11 @@ def _cells(survey: Survey, signals: Signals) -> Iterator[Finding]:
             yield Finding("held", text, (name,))
         between = "interpolated between readings"
         yield from found(
-            "interpolated", on_line, name, f"cell of {name} is {between}", f"cells of {name} are {between}"
+            "interpolated",
+            log.origin[on_line],
+            name,
+            f"cell of {name} is {between}",
+            f"cells of {name} are {between}",
         )
 
 

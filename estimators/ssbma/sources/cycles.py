@@ -10,6 +10,7 @@ from .source import Source
 
 LOG_ODDS = -3.0
 MOST_LINES, MOST_HARMONICS = 24, 48
+MOST_CELLS = 20_000_000
 FEWEST_PERIODS = 4
 """Anything slower is drift."""
 BLOCK, PADDING = 24, 2
@@ -47,7 +48,7 @@ def find_cycles(values: np.ndarray, ticks: np.ndarray, age: np.ndarray) -> list[
     """The cycles that may be in filled values. The evidence decides which are, signal by signal."""
     places = np.rint(ticks - ticks.min()).astype(int)
     span = places.max() + 1
-    if min(span, len(values)) < 4 * BLOCK or span > 50 * len(values):
+    if min(span, len(values)) < 4 * BLOCK or span * values.shape[1] > MOST_CELLS:
         return []
     before = np.roll(values, 1, axis=0)
     poles = (values * before).sum(axis=0) / ((values**2).sum(axis=0) + 1e-300)
@@ -62,11 +63,13 @@ def _lines(flat: np.ndarray, places: np.ndarray) -> list[tuple[float, float]]:
     span = places.max() + 1
     found: list[_Line] = []
     length, times = next_fast_len(PADDING * span, real=True), places - places.mean()
+    block, floor = BLOCK * PADDING * max(1, span // len(flat)), np.zeros(1)
     while len(found) < MOST_LINES and flat.size:
         grid = np.zeros((length, flat.shape[1]))
         np.add.at(grid, places, flat)
         power = np.abs(rfft(grid, axis=0)) ** 2
-        background = _background(power)
+        floor = floor if found else 1e-6 * power.mean(axis=0)  # what an inexact frequency leaves of a line
+        background = _background(power, block) + floor
         ratios = power / background
         total = ratios.sum(axis=1)
         middle, upper = np.quantile(total, [0.5, 0.9])
@@ -90,11 +93,10 @@ def _lines(flat: np.ndarray, places: np.ndarray) -> list[tuple[float, float]]:
     return [(line.frequency, np.sqrt((line.part**2 / line.noise).mean())) for line in found]
 
 
-def _background(power: np.ndarray) -> np.ndarray:
-    size = BLOCK * PADDING
+def _background(power: np.ndarray, size: int) -> np.ndarray:
     blocks = len(power) // size
     medians = np.median(power[: blocks * size].reshape(blocks, size, -1), axis=1) / np.log(2)
-    logs = np.log(medians + 1e-9 * power.mean(axis=0) + 1e-300)
+    logs = np.log(medians + 1e-300)
     place = np.clip((np.arange(len(power)) + 0.5) / size - 0.5, 0, blocks - 1)
     lower = np.minimum(place.astype(int), blocks - 2)
     return np.exp(logs[lower] + (place - lower)[:, None] * (logs[lower + 1] - logs[lower]))

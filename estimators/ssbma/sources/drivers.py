@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from scipy.linalg import solve_toeplitz
 
 from .source import Source
 from .spectra import Spectra
@@ -17,6 +18,8 @@ TAPS, MARGIN = 8, 2
 """A driver may reach signals this many samples apart; an equation may shift it by the margin more."""
 HIGHEST_ORDER = 12
 MOST_DRIVERS = 5
+THIRD_SIGNAL = 10.0
+"""The least that a driver must explain of a third signal, in noise variances over the whole log."""
 STEPS = 10
 POOLING = 0.1
 """The share of a tap's prior variance that it has in common with the other taps of its loading."""
@@ -83,16 +86,27 @@ class Drivers:
         (precision, evidence), gains = self._information, self._gains[:, target]
         scaled = gains.conj() / self.noise[target]
         others = evidence - self.spectra.values[:, :, target, None] * scaled[:, None]
-        means = others @ np.linalg.inv(precision - scaled[..., None] * gains[:, None]).mT
+        covariance = np.linalg.inv(precision - scaled[..., None] * gains[:, None])
+        means = others @ covariance.mT
         padded = np.pad(self.spectra.signals(means).T, ((0, 0), (TAPS + MARGIN, MARGIN)))
         priors = np.pad(self.priors[target], ((0, 0), (MARGIN, MARGIN)))
         priors = priors / priors.max(axis=1, keepdims=True)
         shapes = np.sqrt(priors + FAINT * np.maximum.accumulate(priors, axis=1) + FAINT**2)
         rows = np.arange(len(sizes))[:, None] + TAPS + MARGIN - np.arange(-MARGIN, TAPS + MARGIN)
-        return [
-            Source("hidden driver", n, signal[rows] * sizes[:, None] * shapes[n], 0.0)
-            for n, signal in enumerate(padded)
+        sources = [
+            Source("hidden driver", number, signal[rows] * sizes[:, None] * shape, 0.0)
+            for number, (signal, shape) in enumerate(zip(padded, shapes, strict=True))
         ]
+        # What the others do not show of the drivers colours the error. If the own past took that up, the
+        # errors would no longer be those of this model.
+        spectra = self.spectra
+        power = self.noise[target] + np.einsum("bk,bkl,bl->b", gains, covariance, gains.conj()).real
+        waves = np.cos(np.outer(np.arange(HIGHEST_ORDER + 1), spectra.angles))
+        covariances = waves @ (power * spectra.counts)
+        taps = solve_toeplitz(covariances[:-1], covariances[1:])
+        left = spectra.signals(spectra.values[:, :, target, None] - means @ gains[..., None])[:, 0]
+        foreseen = np.convolve(left, np.append(0.0, taps))[: len(sizes)] * sizes
+        return [*sources, Source("hidden driver", "colour", foreseen[:, None], 0.0)]
 
     def autocovariances(self, lags: int) -> np.ndarray:
         """[lag, signal, signal] of the errors, E r(t + lag) r(t)', in their own units."""
@@ -137,7 +151,9 @@ class Drivers:
         means = np.concatenate([means, spectra.banded(np.roll(driver, -TAPS // 2 - 1)[:, None])], axis=2)
         doubt = 0.1 * np.eye(len(self) + 1) * (np.abs(means) ** 2).mean(axis=1)[:, None]
         priors = np.concatenate([self.priors, np.full((signals, 1, TAPS), 0.05)], axis=1)
-        return replace(self, priors=priors)._maximised(means, doubt).fitted(spectra, 2 * STEPS)
+        more = replace(self, priors=priors)._maximised(means, doubt).fitted(spectra, 2 * STEPS)
+        # Two signals alone cannot tell a driver from a link within the sample.
+        return more if np.sort(more.shares()[:, -1])[-3] * spectra.rows > THIRD_SIGNAL else None
 
     def _responses(self, angles: np.ndarray) -> np.ndarray:
         return np.tensordot(np.exp(-1j * np.outer(angles, np.arange(TAPS))), self.loadings, (1, 2))

@@ -10,7 +10,7 @@ LOG_ODDS = -5.0
 DRIFT_TERMS, ROWS_A_TERM = 16, 12
 MOST_RECORDS = 300
 MOST_EVENTS, EVENTS_A_SIGNAL = 16, 4
-BEFORE, AFTER, SETTLING = 1, 12, 0.8
+BEFORE, AFTER, SETTLING = 1, 20, 0.85
 """An event's rows have errors of their own, as the network settles; their spread falls by this factor."""
 TOGETHER = 6
 """Steps within this many rows of each other are one event."""

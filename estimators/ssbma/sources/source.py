@@ -7,13 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg.blas import dtrsm
-from scipy.linalg.lapack import dpotrs
+from scipy.linalg.lapack import dpotrs, dtrtri
 
 from estimators.models.unmeasured import Kind
 from estimators.numerics.least_squares import ridge_cholesky
 from estimators.ssbma.links.cavity import Cavity
 from estimators.ssbma.links.products import Products
 
+SWEEPS = 4
 SIZES = np.exp(np.arange(1.5, 34.0))
 """How many noise variances a source's strongest direction explains. A trend may be vast beside the noise."""
 SIZE_PRIOR = np.log(1 / (np.arange(len(SIZES)) + 4.0) / (1 / (np.arange(len(SIZES)) + 4.0)).sum())
@@ -80,15 +81,25 @@ class Contest:
         given = (self._gram - shared.T @ shared, self._cross - fitted @ shared, links.residual)
         chosen = {key: strength for key, strength in start.items() if key in self.sources}
         left = self._left(chosen, *given)
-        for _ in range(3):
-            before = set(chosen)
+        for _ in range(SWEEPS):
+            before = dict(chosen)
             for key, source in self.sources.items():
-                if chosen.pop(key, None):
-                    left = self._left(chosen, *given)
-                if strength := _weigh(*left.of(self._at[key]), self.bare.rows, source):
+                strength = _weigh(*left.without(self._at[key]), self.bare.rows, source)
+                joins_or_leaves = (strength is None) == (key in chosen)
+                if strength:
                     chosen[key] = strength
+                elif joins_or_leaves:
+                    del chosen[key]
+                if joins_or_leaves:
                     left = self._left(chosen, *given)
-            if set(chosen) == before:
+            moves = [
+                abs(np.log(before[key].variance / now.variance))
+                for key, now in chosen.items()
+                if key in before
+            ]
+            if max(moves, default=0.0) > 0.01:
+                left = self._left(chosen, *given)
+            if before.keys() == chosen.keys() and max(moves, default=0.0) < 1.5:
                 break
         fit = self.bare.rows / 2 * np.log(links.residual / left.residual)
         return chosen, fit - left.occam - sum(strength.cost for strength in chosen.values())
@@ -157,7 +168,17 @@ class _Left:
     def occam(self) -> float:
         return float(np.log(self.factor.diagonal() ** 2 * self._variances).sum() / 2)
 
-    def of(self, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
+    @cached_property
+    def _root(self) -> np.ndarray:
+        return dtrtri(self.factor, lower=1)[0]
+
+    def without(self, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
+        """The products of one source's columns, and the residual, beside all the others."""
+        if (mine := (self.columns >= columns[0]) & (self.columns <= columns[-1])).any():
+            root = self._root[:, mine]
+            precision, mean = np.linalg.inv(root.T @ root), self.fitted @ root
+            cross = precision @ mean
+            return precision - np.diag(1 / self._variances[mine]), cross, self.residual + mean @ cross
         (gram, cross), shared = self._given, self.whiten(self._rows[:, columns])
         block = gram[columns[0] : columns[-1] + 1, columns[0] : columns[-1] + 1]
         return block - shared.T @ shared, cross[columns] - self.fitted @ shared, self.residual

@@ -87,7 +87,7 @@ def test_one_elimination_gives_the_bayes_factor_of_every_onset():
     signals = Signals(armax(1, 80, delay=3))
     others, decays = {2: LINKS[2]}, np.array([-2.0, -0.5])
     data = FilteredProducts(first_rows(signals, 2, LAGS), FILTER)
-    cavity = Cavity(data, others, Candidates.of(Problem.build(signals, 2), []))
+    cavity = Cavity(data, others, Candidates.of(Problem.build(signals, 2), [], np.zeros(3, bool)))
     factors, sizes = np.full((2, 2, LAGS, 3), np.nan)
     arguments = (cavity.residual, data.products.rows, np.exp(decays), 0.7, 1, -3.0, factors, sizes)
     scan.log_factors(*cavity.conditional(0), *arguments)
