@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import chdtrc
 
+from estimators.numerics.least_squares import ridge_cholesky
 from estimators.ssbma.sources.drivers import Drivers
 from estimators.ssbma.sources.spectra import Spectra, without_common_parts
 
@@ -20,17 +21,23 @@ BARS = (15.0, 15.0, 10.0, 0.0, 0.0)
 """Log odds."""
 NEARLY = 30.0
 """In log evidence."""
+REDUNDANT = 1e-3
 COMMON_PARTS = 2
 
 
-def with_drivers(survey: Survey, targets: list[int]) -> Survey | None:
-    """The survey with hidden drivers, if the evidence of the whole network is higher with them."""
-    if len(survey.equations) < 3:
+def with_drivers(survey: Survey, targets: list[int], set_inputs: list[int]) -> Survey | None:
+    """The survey with hidden drivers, if the evidence of the whole network is higher with them.
+
+    Inputs that are set from outside often move together, which is no sign of anything hidden.
+    """
+    undriven = {*set_inputs, *_redundant(survey.view.log.values)}
+    survey = replace(survey, undriven=tuple(sorted(undriven)))
+    if len(survey.equations) - len(undriven) < 3:
         return None
     # One draw of the unknown cells serves all rivals, so that they explain the same numbers.
     frozen = replace(survey, view=survey.view.completed())
     errors = frozen.errors()
-    related = are_related(errors, targets)
+    related = _are_related(errors, targets)
     if not (related or any(survey.equations[target].chosen for target in targets)):
         return None
     if len(targets) < len(survey.equations) and survey.is_plain:
@@ -87,9 +94,11 @@ def _with_few_links(survey: Survey) -> Survey:
     view, sources = survey.view, [source for source in survey.used_sources if source.name != "drift"]
     columns = np.column_stack([np.ones(len(view.filled)), *(source.columns for source in sources)])
     known = columns @ np.linalg.lstsq(columns.T @ columns, columns.T @ view.filled, 1e-13)[0]
-    count = min(COMMON_PARTS, (len(survey.equations) - 1) // 2)
-    sizes = view.row_sizes[:, None]
-    apart = replace(view, filled=known + sizes * without_common_parts((view.filled - known) / sizes, count))
+    free = np.setdiff1d(np.arange(len(survey.equations)), survey.undriven)
+    sizes, filled = view.row_sizes[:, None], view.filled.copy()
+    rest = without_common_parts((filled - known)[:, free] / sizes, min(COMMON_PARTS, (len(free) - 1) // 2))
+    filled[:, free] = known[:, free] + sizes * rest
+    apart = replace(view, filled=filled)
     alone = [
         replace(e, links={s: e.links[s] for s in {i} & e.links.keys()})
         for i, e in enumerate(survey.equations)
@@ -97,7 +106,14 @@ def _with_few_links(survey: Survey) -> Survey:
     return replace(replace(survey, view=apart, equations=alone).sketched(FIRST_BAR), view=view)
 
 
-def are_related(errors: np.ndarray, targets: list[int]) -> bool:
+def _redundant(values: np.ndarray) -> list[int]:
+    """Signals that are sums of earlier ones, such as copies and totals."""
+    changes = np.nan_to_num(np.diff(values, axis=0))
+    changes = (changes - changes.mean(axis=0)) / (changes.std(axis=0) + 1e-150)
+    return np.flatnonzero(ridge_cholesky(changes.T @ changes / len(changes), 1e-9).diagonal() ** 2 < REDUNDANT).tolist()
+
+
+def _are_related(errors: np.ndarray, targets: list[int]) -> bool:
     """Whether the targets' errors correlate with any others within a sample, as under a hidden driver."""
     errors = errors[~np.isnan(errors[:, 0])]
     scaled = (errors - errors.mean(axis=0)) / (errors.std(axis=0) + 1e-150)

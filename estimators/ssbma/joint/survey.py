@@ -7,7 +7,6 @@ from functools import cached_property
 
 import numpy as np
 
-from estimators.numerics.least_squares import ridge_cholesky
 from estimators.ssbma.cells import repeats
 from estimators.ssbma.cells.log import Log
 from estimators.ssbma.cells.noise import SHOCK
@@ -26,7 +25,6 @@ from estimators.ssbma.sources.spectra import Spectra
 
 LAGS, FIRST_ORDER = 12, 6
 MOST_ROUNDS = 6
-REDUNDANT = 1e-3
 DRIVERS_SLACK = 0.01
 """Hidden drivers are never fitted exactly. What is left of them lets a false link explain about this share
 of an error, however long the log, so only what a link explains beyond it is evidence."""
@@ -44,6 +42,8 @@ class Survey:
     cycles: list[Cycle] = field(default_factory=list)
     events: list[levels.Event] = field(default_factory=list)
     drivers: Drivers | None = None
+    undriven: tuple[int, ...] = ()
+    """Signals that neither have hidden drivers nor show them."""
 
     @classmethod
     def first(
@@ -112,7 +112,9 @@ class Survey:
         return replace(self.candidates[target], toll=DRIVERS_SLACK * counted / 2)
 
     def sources(self, target: int) -> list[Source]:
-        return self._offers + (self.drivers.sources(target, self.view.row_sizes) if self.drivers else [])
+        if not self.drivers or target in self.undriven:
+            return self._offers
+        return self._offers + self.drivers.sources(target, self.view.row_sizes)
 
     def sensor_noise(self, target: int, lags: int) -> list[Source]:
         taps, noise = [e.taps for e in self.equations], np.array([e.noise for e in self.equations]) + 1e-12
@@ -128,15 +130,8 @@ class Survey:
         whole = view.log.age >= self.lags
         middle, reach = evened[whole].mean(axis=0), SHOCK * evened[whole].std(axis=0)
         evened = np.clip(evened, middle - reach, middle + reach)
-        evened[:, self._redundant] = 1e7 * hiss[:, self._redundant]
+        evened[:, list(self.undriven)] = 1e7 * hiss[:, list(self.undriven)]
         return np.where(whole[:, None], evened, np.nan)
-
-    @cached_property
-    def _redundant(self) -> np.ndarray:
-        """Signals that are sums of earlier ones, such as copies and totals. No driver is behind that."""
-        changes = np.nan_to_num(np.diff(self.view.log.values, axis=0))
-        changes = (changes - changes.mean(axis=0)) / (changes.std(axis=0) + 1e-150)
-        return ridge_cholesky(changes.T @ changes / len(changes), 1e-9).diagonal() ** 2 < REDUNDANT
 
     def seen_through(self, equations: list[Equation]) -> "Survey":
         survey = replace(self, view=_view(self.view.log, equations, self.view.wild), equations=equations)
