@@ -50,8 +50,9 @@ class SSBMA(Estimator):
             survey = survey.seen_through(equations)
             models, equations = _fit_all(survey, problems, run)
         survey = replace(survey, equations=equations)
+        predictors = _without_drivers(survey, models, run)
         findings = findings_of(survey, signals, inputs)
-        return [replace(model, findings=findings) for model in with_surroundings(survey, models)]
+        return [replace(model, findings=findings) for model in with_surroundings(survey, models, predictors)]
 
 
 def find_unmeasured(signals: Signals) -> tuple[Finding, ...]:
@@ -72,6 +73,15 @@ def _fit_all(survey: Survey, problems: Sequence[Problem], run: Run) -> tuple[lis
         return model
 
     return run(solve, problems), equations
+
+
+def _without_drivers(survey: Survey, models: list[Model], run: Run) -> dict[int, Equation]:
+    driven = [model for model in models if survey.equations[model.target].has("hidden driver")]
+    if not (driven and survey.without_drivers):
+        return {}
+    plain = replace(survey.without_drivers, view=survey.view)
+    fits = run(lambda model: fit_target(plain, model.target, model.lags).equation(), driven)
+    return {model.target: fit for model, fit in zip(driven, fits, strict=True)}
 
 
 def _in_turn(function: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:

@@ -49,7 +49,11 @@ def with_drivers(survey: Survey, targets: list[int], set_inputs: list[int]) -> S
     if best.survey.drivers and _links_spared(best, rival) > len(survey.equations) / 2:
         # Drivers that start afresh from better links often leave the last false ones behind.
         best = min(best, _annealed(best.survey, rival), key=_with_tolls)
-    return replace(best.survey, view=survey.view) if best.cost < rival.cost else None
+    return (
+        replace(best.survey, view=survey.view, without_drivers=replace(frozen, view=survey.view))
+        if best.cost < rival.cost
+        else None
+    )
 
 
 class _Trial(NamedTuple):
@@ -110,7 +114,9 @@ def _redundant(values: np.ndarray) -> list[int]:
     """Signals that are sums of earlier ones, such as copies and totals."""
     changes = np.nan_to_num(np.diff(values, axis=0))
     changes = (changes - changes.mean(axis=0)) / (changes.std(axis=0) + 1e-150)
-    return np.flatnonzero(ridge_cholesky(changes.T @ changes / len(changes), 1e-9).diagonal() ** 2 < REDUNDANT).tolist()
+    return np.flatnonzero(
+        ridge_cholesky(changes.T @ changes / len(changes), 1e-9).diagonal() ** 2 < REDUNDANT
+    ).tolist()
 
 
 def _are_related(errors: np.ndarray, targets: list[int]) -> bool:

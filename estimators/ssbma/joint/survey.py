@@ -44,6 +44,8 @@ class Survey:
     drivers: Drivers | None = None
     undriven: tuple[int, ...] = ()
     """Signals that neither have hidden drivers nor show them."""
+    without_drivers: "Survey | None" = None
+    """As it was before there were drivers."""
 
     @classmethod
     def first(

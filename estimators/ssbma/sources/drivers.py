@@ -108,18 +108,6 @@ class Drivers:
         foreseen = np.convolve(left, np.append(0.0, taps))[: len(sizes)] * sizes
         return [*sources, Source("hidden driver", "colour", foreseen[:, None], 0.0)]
 
-    def autocovariances(self, lags: int) -> np.ndarray:
-        """[lag, signal, signal] of the errors, E r(t + lag) r(t)', in their own units."""
-        angles = np.pi * (np.arange(1024) + 0.5) / 1024
-        shaped = (
-            self._responses(angles) / np.sqrt(self._whitening(angles))[:, None] * self.spectra.scales[:, None]
-        )
-        flat = shaped.swapaxes(0, 1).reshape(len(self.noise), -1)
-        turns = np.exp(1j * np.outer(np.arange(lags + 1), angles.repeat(len(self))))
-        covariances = np.array([(flat * turn @ flat.conj().T).real for turn in turns]) / len(angles)
-        covariances[0] += np.diag(self.noise * self.spectra.scales**2)
-        return covariances
-
     def shares(self) -> np.ndarray:
         """[signal, driver]: the information on each driver in each signal's errors, per row."""
         ratios = (
