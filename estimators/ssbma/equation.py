@@ -27,6 +27,8 @@ class Equation:
     """What each source adds, row by row."""
     sensor_responses: np.ndarray = field(default_factory=lambda: np.zeros((1, 1)))
     """The taps by which sensor noise adds its part."""
+    log_factors: dict[Key, float] = field(default_factory=dict)
+    """Of each source that was on offer."""
     misfit: float = 0.0
     complexity: float = 0.0
     """With `misfit`, the negative log evidence; hidden drivers are charged apart."""
@@ -52,7 +54,19 @@ class Equation:
         for key, values in coefficients.items():
             if (responses := contest.sources[key].responses) is not None:
                 faint = np.tensordot(values, responses, 1)
-        return cls(taps, noise, constant, links, chosen, coefficients, parts, faint, misfit, complexity)
+        return cls(
+            taps,
+            noise,
+            constant,
+            links,
+            chosen,
+            coefficients,
+            parts,
+            faint,
+            contest.log_factors,
+            misfit,
+            complexity,
+        )
 
     @property
     def structure(self) -> tuple[set[int], set[Key]]:

@@ -31,6 +31,7 @@ def choose_sources(
     if not links and candidates.target in candidates.first_lags and cavity.log_odds(candidates.target) > 0:
         cavity = Cavity(bare, {candidates.target: cavity.scan(candidates.target).best}, candidates)
     chosen, gain = contest.choose(cavity, start)
+    log_factors = contest.log_factors
     while chosen and (absent := [source for source in candidates.first_lags if source not in cavity.links]):
         source = cavity.rank(absent)[-1]
         if (odds := cavity.log_odds(source)) <= gain / 2:
@@ -39,7 +40,7 @@ def choose_sources(
         fewer, rest = contest.choose(larger, chosen)
         if odds + rest <= gain:
             break
-        cavity, chosen, gain = larger, fewer, rest
+        cavity, chosen, gain, log_factors = larger, fewer, rest, contest.log_factors
     waiting = {s for key, offer in contest.sources.items() if key not in chosen for s in offer.mimics}
     for source in sorted(waiting & cavity.links.keys() - {candidates.target} - candidates.required):
         smaller = Cavity(
@@ -48,6 +49,7 @@ def choose_sources(
         more, rest = contest.choose(smaller, chosen)
         if more.keys() != chosen.keys() and rest > gain + smaller.log_odds(source):
             cavity, chosen, gain = smaller, more, rest
+    contest.log_factors = log_factors
     return chosen, cavity.links
 
 

@@ -25,12 +25,12 @@ REDUNDANT = 1e-3
 COMMON_PARTS = 2
 
 
-def with_drivers(survey: Survey, targets: list[int], set_inputs: list[int]) -> Survey | None:
+def with_drivers(survey: Survey, targets: list[int]) -> Survey | None:
     """The survey with hidden drivers, if the evidence of the whole network is higher with them.
 
     Inputs that are set from outside often move together, which is no sign of anything hidden.
     """
-    undriven = {*set_inputs, *_redundant(survey.view.log.values)}
+    undriven = {*survey.set_inputs, *_redundant(survey.view.log.values)}
     survey = replace(survey, undriven=tuple(sorted(undriven)))
     if len(survey.equations) - len(undriven) < 3:
         return None
@@ -38,7 +38,7 @@ def with_drivers(survey: Survey, targets: list[int], set_inputs: list[int]) -> S
     frozen = replace(survey, view=survey.view.completed())
     errors = frozen.errors()
     related = _are_related(errors, targets)
-    if not (related or any(survey.equations[target].chosen for target in targets)):
+    if not (related or any(survey.equations[t].chosen or survey.view.changing[t] for t in targets)):
         return None
     if len(targets) < len(survey.equations) and survey.is_plain:
         frozen = frozen.sketched()

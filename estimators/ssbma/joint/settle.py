@@ -37,13 +37,15 @@ def settle(signals: Signals, problems: Sequence[Problem], inputs: list[int], lag
         for target in range(len(signals))
     ]
     targets = sorted(given) or list(range(len(signals)))
-    survey = on_the_best_scale(log, lambda log: Survey.first(log, candidates, memory, reach, targets))
-    if not survey.is_plain:
-        survey = survey.iterated(inputs)
     # A lone target has only the other signals to show its drivers, unless they are truly set from outside.
     at_once = {source for problem in problems for source in problem.sources[problem.direct].tolist()}
-    set_inputs = [signal for signal in inputs if len(targets) > 1 or signal in at_once]
-    if driven := with_drivers(survey, targets, set_inputs):
+    set_inputs = tuple(signal for signal in inputs if len(targets) > 1 or signal in at_once)
+    survey = on_the_best_scale(
+        log, lambda log: Survey.first(log, candidates, memory, reach, targets, set_inputs)
+    )
+    if not survey.is_plain:
+        survey = survey.iterated(inputs)
+    if driven := with_drivers(survey, targets):
         survey = driven.iterated(inputs, 2)
     if not survey.is_plain:
         return survey.seen_through(survey.equations)

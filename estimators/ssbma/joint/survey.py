@@ -1,6 +1,6 @@
 """A quick fit of the whole network, to settle what all equations share: cells, noise and sources."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -25,9 +25,13 @@ from estimators.ssbma.sources.spectra import Spectra
 
 LAGS, FIRST_ORDER = 12, 6
 MOST_ROUNDS = 6
-DRIVERS_SLACK = 0.01
-"""Hidden drivers are never fitted exactly. What is left of them lets a false link explain about this share
-of an error, however long the log, so only what a link explains beyond it is evidence."""
+SLACK = 0.01
+"""What spoils a log is never fitted exactly. The rest lets a false link explain about this share of an
+error, however long the log, so only what a link explains beyond it is evidence."""
+COMMON_LOG_ODDS = -5.0
+"""That a source acts on each signal with even odds."""
+BESIDE_INPUTS = -20.0
+"""Added to the log odds of trends and events. A plant's slow response to its inputs passes for them."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +43,8 @@ class Survey:
     memory: int
     reach: int
     """The lags that a full fit starts with, and may grow to."""
+    set_inputs: tuple[int, ...] = ()
+    """The signals that are known to be set from outside."""
     cycles: list[Cycle] = field(default_factory=list)
     events: list[levels.Event] = field(default_factory=list)
     drivers: Drivers | None = None
@@ -49,11 +55,19 @@ class Survey:
 
     @classmethod
     def first(
-        cls, log: Log, candidates: list[Candidates], memory: int, reach: int, targets: list[int]
+        cls,
+        log: Log,
+        candidates: list[Candidates],
+        memory: int,
+        reach: int,
+        targets: list[int],
+        set_inputs: tuple[int, ...],
     ) -> "Survey":
         """Each signal by its own past, and then one sweep for links. No reading is judged before that."""
         equations = _own_pasts(log, min(FIRST_ORDER, memory))
-        survey = cls(_view(log, equations, None), equations, candidates, memory, reach)._with_sources(None)
+        survey = cls(
+            _view(log, equations, None), equations, candidates, memory, reach, set_inputs
+        )._with_sources(None)
         # A pulse may act late, and must show that before it is taken for a wild reading.
         lags = memory if (survey.view.trust < 0.5).any() else None
         survey = survey.sketched(lags=lags, only=targets)
@@ -76,7 +90,7 @@ class Survey:
     @cached_property
     def is_plain(self) -> bool:
         """Whether the log is as a simulation would give it."""
-        view, found = self.view, any(equation.chosen for equation in self.equations)
+        view, found = self.view, self._common or any(equation.chosen for equation in self.equations)
         return not (found or view.unknown or view.changing.any() or (view.trust < 0.7).any())
 
     @cached_property
@@ -95,23 +109,31 @@ class Survey:
         return [source for source in self.shared_sources if source.key in used]
 
     @cached_property
-    def _uses(self) -> Counter[Hashable]:
-        return Counter(family for equation in self.equations for family in set(map(_family, equation.chosen)))
+    def _common(self) -> set[Hashable]:
+        """The families of sources that act on many signals. In each alone, the evidence may be slight."""
+        evidence: dict[Hashable, float] = defaultdict(float)
+        for equation in self.equations:
+            best: dict[Hashable, float] = defaultdict(lambda: -np.inf)
+            for key, factor in equation.log_factors.items():
+                best[_family(key)] = max(best[_family(key)], factor)
+            for family, factor in best.items():
+                evidence[family] += min(np.logaddexp(0.0, factor) - np.log(2), -COMMON_LOG_ODDS)
+        shared = {_family(source.key) for source in self.shared_sources}
+        return {family for family in shared if evidence[family] + COMMON_LOG_ODDS > 0}
 
     @cached_property
     def _offers(self) -> list[Source]:
-        """A source that acts on some signals is the more likely to act on another."""
         offers = []
         for source in self.shared_sources:
-            if (used := self._uses[_family(source.key)]) > 1:
-                odds = np.log((used - 1) / (len(self.equations) - used + 4))
-                source = replace(source, log_odds=np.clip(odds, source.log_odds, 0.0))
-            offers.append(source)
+            odds = max(source.log_odds, 0.0) if _family(source.key) in self._common else source.log_odds
+            slow = bool(self.set_inputs) and source.kind in ("trend", "event")
+            offers.append(replace(source, log_odds=odds + BESIDE_INPUTS * slow))
         return offers
 
     def candidates_of(self, target: int) -> Candidates:
-        counted = np.count_nonzero(self.view.errors[:, target]) * self.equations[target].has("hidden driver")
-        return replace(self.candidates[target], toll=DRIVERS_SLACK * counted / 2)
+        imperfect = self.drivers or self._common or self.view.changing[target] or self.view.is_sparse.any()
+        counted = np.count_nonzero(self.view.errors[:, target]) * bool(imperfect)
+        return replace(self.candidates[target], toll=SLACK * counted / 2)
 
     def sources(self, target: int) -> list[Source]:
         if not self.drivers or target in self.undriven:
@@ -185,14 +207,18 @@ class Survey:
         view, cycles = self.view, self.cycles
         if earlier is None or np.count_nonzero(view.wild != earlier.wild) > view.wild.sum() / 5:
             cycles = find_cycles(view.filled, view.log.ticks, view.log.age)
-        used = [event for event in self.events if any(("event", event) in e.chosen for e in self.equations)]
+        used = [
+            event
+            for event in self.events
+            if ("event", event) in self._common.union(*(e.chosen for e in self.equations))
+        ]
         own = np.array(
             [np.resize(np.append(e.taps[i], np.zeros(LAGS)), LAGS + 1) for i, e in enumerate(self.equations)]
         )
         return replace(self, cycles=cycles, events=levels.find_events(view.errors, own, used))
 
     def sketched(self, bar: float = 0.0, lags: int | None = None, only: list[int] | None = None) -> "Survey":
-        equations, common = list(self.equations), {family for family, uses in self._uses.items() if uses > 1}
+        equations = list(self.equations)
         for target in (
             t for t, rules in enumerate(self.candidates) if rules.first_lags and (only is None or t in only)
         ):
@@ -200,7 +226,7 @@ class Survey:
             candidates = replace(self.candidates_of(target), first_order=self.view.is_sparse[target])
             starts = [earlier := equations[target]]
             # Links may be standing in for a source that is common elsewhere, and then keep it out.
-            lacking = common - set(map(_family, earlier.chosen))
+            lacking = self._common - set(map(_family, earlier.chosen))
             if lacking and len(earlier.links) > 1 and not (self.drivers or bar):
                 starts.append(replace(earlier, links={}))
             fits = [

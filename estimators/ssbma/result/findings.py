@@ -35,7 +35,8 @@ def _sources(survey: Survey, signals: Signals) -> Iterator[Finding]:
             yield Finding(keys[0][0], f"{what} in {_listed(names)}", tuple(names), spans)
 
     for cycle in survey.cycles:
-        yield from found(f"a {_duration(1 / cycle.frequency, signals)} cycle", ("cycle", cycle))
+        main, whole = (_duration(1 / cycle.frequency / k, signals) for k in (cycle.main_harmonic, 1))
+        yield from found(f"a {main} cycle" + f", within a {whole} one," * (main != whole), ("cycle", cycle))
     yield from found("a trend", ("trend", "line"), ("trend", "curve"))
     yield from found("slow drift", ("trend", "drift"))
     yield from found("a level of each record's own", ("record level", "start"), ("record level", "own"))

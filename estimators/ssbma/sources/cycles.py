@@ -9,13 +9,13 @@ from scipy.fft import next_fast_len, rfft
 from .source import Source
 
 LOG_ODDS = -3.0
-MOST_LINES, MOST_HARMONICS = 24, 48
+MOST_LINES, MOST_HARMONICS = 24, 96
 MOST_CELLS = 20_000_000
 FEWEST_PERIODS = 4
 """Anything slower is drift."""
 BLOCK, PADDING = 24, 2
 """The spectrum's background is its median over this many frequencies."""
-FAINT = 0.03
+FAINT = 0.3
 """The prior amplitude of a harmonic that showed no line, beside the weakest that did."""
 
 
@@ -28,6 +28,16 @@ class Cycle(NamedTuple):
     @property
     def frequencies(self) -> np.ndarray:
         return self.frequency * np.arange(1, len(self.sizes) + 1)
+
+    @property
+    def main_harmonic(self) -> int:
+        """Such as 7, where a week is mostly its days."""
+        power = np.array(self.sizes) ** 2
+        return max(
+            k
+            for k in range(1, 9)
+            if power[k - 1 :: k].sum() >= 0.7 * power.sum() and (k == 1 or power[k - 1] > 2 * power.min())
+        )
 
     def source(self, ticks: np.ndarray) -> Source:
         """The columns are each harmonic's cosine and sine, in turn."""
@@ -116,22 +126,44 @@ def _refined(signals: np.ndarray, times: np.ndarray, frequency: float, reach: fl
 
 
 def _families(lines: list[tuple[float, float]], span: int) -> list[Cycle]:
-    """The strongest line leads a family, at its own frequency or at a small fraction that is a line too."""
+    """The strongest line is a low harmonic of the cycle that accounts best for the other lines."""
     waiting, cycles, tolerance = sorted(lines, key=lambda line: -line[1]), [], 0.25 / span
     while waiting:
-        strongest = waiting[0][0]
-        parts = [k for k in (4, 3, 2, 1) if any(abs(f - strongest / k) < tolerance for f, _ in waiting)]
-        base, members = strongest / parts[0], {}
-        for frequency, size in waiting:
-            harmonic = round(frequency / base)
-            near = abs(frequency - harmonic * base) < tolerance * (1 + 0.1 * harmonic)
-            if near and 1 <= harmonic <= MOST_HARMONICS and harmonic not in members:
-                members[harmonic] = (frequency, size)
-                harmonics, (frequencies, sizes) = np.array(list(members)), np.array(list(members.values())).T
-                base = (harmonics * sizes**2) @ frequencies / (harmonics**2 @ sizes**2)
-        count = max(min(2 * max(members) + 2, MOST_HARMONICS, int(0.5 / base + 0.01)), *members)
-        prior = np.full(count, FAINT * sizes.min())
-        prior[harmonics - 1] = sizes
-        cycles.append(Cycle(float(base), tuple((prior / sizes.max()).tolist())))
-        waiting = [line for line in waiting if line not in members.values()]
+        bases = [
+            waiting[0][0] / k for k in range(1, 9) if k == 1 or waiting[0][0] / k * span > FEWEST_PERIODS
+        ]
+        _, base, members = max(
+            (_family(base, waiting, tolerance) for base in bases), key=lambda found: found[0]
+        )
+        # The harmonics of a sharp cycle go on past half the sampling rate, unless they then fall on earlier ones.
+        folded = _folded(base * np.arange(min(2 * max(members) + 2, MOST_HARMONICS) + 1))
+        repeated = np.triu(np.abs(folded[:, None] - folded) < tolerance, 1).any(axis=0)
+        sizes = np.array([size for _, size in members.values()])
+        prior = np.full(max(np.append(repeated, True).argmax() - 1, *members), FAINT * sizes.min())
+        prior[np.array(list(members)) - 1] = sizes
+        cycles.append(Cycle(base, tuple((prior / sizes.max()).tolist())))
+        waiting = [line for line in waiting[1:] if line not in members.values()]
     return cycles
+
+
+def _family(
+    base: float, lines: list[tuple[float, float]], tolerance: float
+) -> tuple[float, float, dict[int, tuple[float, float]]]:
+    """The log odds that so many lines are harmonics of `base` and no chance; `base` refined; and those lines."""
+    harmonics, members, odds, weight = np.arange(1, MOST_HARMONICS + 1), {}, 0.0, 0.0
+    for frequency, size in lines:
+        near = np.abs(_folded(base * harmonics) - frequency) < tolerance * (1 + 0.03 * harmonics)
+        if near.any() and (harmonic := int(near.argmax()) + 1) not in members:
+            odds += (
+                max(-np.log(4 * tolerance * max(harmonic, 0.5 / base)), 0.0)
+                if members
+                else -3.0 * (harmonic > 1)
+            )
+            members[harmonic], weight = (frequency, size), weight + (harmonic * size) ** 2
+            turn = harmonic * base - round(harmonic * base)
+            base += harmonic * size**2 * (np.copysign(frequency, turn) - turn) / weight
+    return odds, float(base), members
+
+
+def _folded(frequencies: np.ndarray) -> np.ndarray:
+    return np.abs(frequencies - np.rint(frequencies))

@@ -1,6 +1,7 @@
 """Sources that move a signal's level: a trend, slow drift, each record's own level, and events."""
 
 import numpy as np
+from scipy.ndimage import maximum_filter1d
 
 from estimators.numerics.compiled import compiled
 
@@ -9,9 +10,11 @@ from .source import Source
 LOG_ODDS = -5.0
 DRIFT_TERMS, ROWS_A_TERM = 16, 12
 MOST_RECORDS = 300
-MOST_EVENTS, EVENTS_A_SIGNAL = 16, 4
-BEFORE, AFTER, SETTLING = 1, 20, 0.85
+MOST_EVENTS = 12
+BEFORE, AFTER, SETTLING = 2, 20, 0.85
 """An event's rows have errors of their own, as the network settles; their spread falls by this factor."""
+RAMP, CHANCE = 16, 3.0
+"""A signal's gain in log likelihood counts towards an event as far as it is above chance."""
 TOGETHER = 6
 """Steps within this many rows of each other are one event."""
 
@@ -59,47 +62,47 @@ def event_source(event: Event, record: np.ndarray) -> Source:
 
 
 def find_events(errors: np.ndarray, own_taps: np.ndarray, known: list[Event]) -> list[Event]:
-    """The known events, and the rows at which a step in a signal would explain much of its errors.
+    """The known events, and the rows at which a step or a ramp would explain much of the signals' errors.
 
     `errors` are in noise deviations, and zero where there is none; `own_taps` are (signals, lags + 1).
     """
-    found = []
-    for signal, taps in zip(errors.T, own_taps, strict=True):
-        shape, left = 1 - taps.cumsum(), signal - signal.mean()
-        for _ in range(EVENTS_A_SIGNAL):
-            row, gain = _remove_step(left, shape)
-            if gain < np.log(errors.size) + 2:
-                break
-            found.append((gain, row))
-    events = list(known)
-    for _, row in sorted(found, reverse=True):
-        near = [
-            e for e in events if max(e[1], row) - min(e[0], row) <= TOGETHER or e[0] <= row <= e[1] + TOGETHER
-        ]
-        if not near and len(events) < MOST_EVENTS:
-            events.append((row, row))
-        elif near and near[0] not in known and row <= near[0][0] + TOGETHER:
-            events[events.index(near[0])] = (min(near[0][0], row), max(near[0][1], row))
+    left, events = np.ascontiguousarray((errors - errors.mean(axis=0)).T), list(known)
+    steps = np.pad(1 - own_taps.cumsum(axis=1), ((0, 0), (0, RAMP)), "edge")
+    sums = np.pad(steps.cumsum(axis=1), ((0, 0), (RAMP, 0)))
+    shapes = np.stack([steps, (sums[:, RAMP:] - sums[:, :-RAMP]) / RAMP], axis=1)
+    # [signal, step or ramp, gain or size, row]
+    fits = np.array(
+        [[_fit_shape(signal, shape) for shape in both] for signal, both in zip(left, shapes, strict=True)]
+    )
+    for _ in range(2 * MOST_EVENTS):
+        nearby = maximum_filter1d(fits[:, :, 0], TOGETHER + 1, origin=-TOGETHER // 2)
+        pooled = np.maximum(nearby - CHANCE, 0.0).sum(axis=0)
+        kind, row = np.unravel_index(pooled.argmax(), pooled.shape)
+        if len(events) >= MOST_EVENTS or pooled[kind, row] < np.log(errors.size) - 1 + len(left) / 5:
+            break
+        starts = []
+        for signal in np.flatnonzero(nearby[:, kind, row] > CHANCE):
+            starts.append(start := row + fits[signal, kind, 0, row : row + TOGETHER + 1].argmax())
+            shape = np.pad(shapes[signal, kind], (0, len(errors)), "edge")[: len(errors) - start]
+            left[signal, start:] -= fits[signal, kind, 1, start] * shape
+            left[signal] -= left[signal].mean()
+            fits[signal] = [_fit_shape(left[signal], shape) for shape in shapes[signal]]
+        first, last = int(min(starts)), int(max(starts) + kind * RAMP)
+        if not any(earlier - BEFORE <= first and last <= later + AFTER // 2 for earlier, later in events):
+            events.append((first, last))
     return sorted(events)
 
 
 @compiled(fastmath=True)
-def _remove_step(errors: np.ndarray, shape: np.ndarray) -> tuple[int, float]:
-    """Take out the step that explains most. It adds `shape` to the errors, and then shape[-1] for good."""
-    rows, tail = len(errors), shape[-1]
-    best, gain, size = 0, 0.0, 0.0
+def _fit_shape(errors: np.ndarray, shape: np.ndarray) -> np.ndarray:
+    """For each row, the gain in log likelihood and the size of `shape`, with shape[-1] for good after it."""
+    rows, tail, fits = len(errors), shape[-1], np.zeros((2, len(errors)))
     later, head, head_squares = 0.0, shape.sum(), (shape**2).sum()
-    for t in range(rows - len(shape), len(shape), -1):
-        rest = rows - t - len(shape)
-        product = tail * later
+    for t in range(rows - len(shape), len(shape) // 2, -1):
+        rest, product, here = rows - t - len(shape), tail * later, errors[t : t + len(shape)]
         for lag in range(len(shape)):
-            product += shape[lag] * errors[t + lag]
+            product += shape[lag] * here[lag]
         energy = head_squares + tail**2 * rest - (head + tail * rest) ** 2 / rows
-        if product**2 / energy / 2 > gain:
-            best, gain, size = t, product**2 / energy / 2, product / energy
-        later += errors[t + len(shape) - 1]
-    if best:
-        errors[best : best + len(shape)] -= size * shape
-        errors[best + len(shape) :] -= size * tail
-        errors -= errors.mean()
-    return best, gain
+        fits[0, t], fits[1, t] = product**2 / energy / 2, product / energy
+        later += here[-1]
+    return fits

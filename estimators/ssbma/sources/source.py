@@ -67,6 +67,8 @@ class Contest:
         cross: np.ndarray,
     ) -> None:
         self.bare, self.sources = bare, {source.key: source for source in sources}
+        self.log_factors: dict[Key, float] = {}
+        """The log Bayes factor of each source, as it was last weighed."""
         self._lagged, self._gram, self._cross = lagged, gram, cross
         ends = np.cumsum([source.columns.shape[1] for source in sources])
         self._at = {
@@ -79,12 +81,13 @@ class Contest:
             return {}, 0.0
         shared, fitted = links.explain(self._lagged)
         given = (self._gram - shared.T @ shared, self._cross - fitted @ shared, links.residual)
+        self.log_factors = {}
         chosen = {key: strength for key, strength in start.items() if key in self.sources}
         left = self._left(chosen, *given)
         for _ in range(SWEEPS):
             before = dict(chosen)
             for key, source in self.sources.items():
-                strength = _weigh(*left.without(self._at[key]), self.bare.rows, source)
+                self.log_factors[key], strength = _weigh(*left.without(self._at[key]), self.bare.rows, source)
                 joins_or_leaves = (strength is None) == (key in chosen)
                 if strength:
                     chosen[key] = strength
@@ -186,15 +189,15 @@ class _Left:
 
 def _weigh(
     gram: np.ndarray, cross: np.ndarray, residual: float, rows: float, source: Source
-) -> Strength | None:
-    """The source's most likely variance, if it is more likely there than not, summed over its variances."""
+) -> tuple[float, Strength | None]:
+    """The log Bayes factor, summed over variances; and the best of those, if the source is likely there."""
     values, vectors = np.linalg.eigh(gram)
     if not values[-1] > 1e-10:
-        return None
+        return 0.0, None
     values, variances = np.maximum(values, 1e-13 * values[-1]), np.minimum(SIZES / values[-1], source.largest)
     gains = 1 + variances[:, None] * values
     shares = 1 - variances * ((cross @ vectors) ** 2 / gains).sum(axis=1) / residual
     fits = -0.5 * (rows * np.log(np.maximum(shares, 1e-13)) + np.log(gains).sum(axis=1))
     best = (fits + SIZE_PRIOR).argmax()
     total = source.log_odds + fits[best] + np.log(np.exp(fits - fits[best] + SIZE_PRIOR).sum())
-    return Strength(variances[best], fits[best] - total) if total > 0 else None
+    return total - source.log_odds, Strength(variances[best], fits[best] - total) if total > 0 else None
