@@ -17,7 +17,7 @@ from estimators.ssbma.links.candidates import Candidates
 from estimators.ssbma.regression import Regression
 from estimators.ssbma.selection import sketch
 from estimators.ssbma.sources import levels
-from estimators.ssbma.sources.cycles import Cycle, find_cycles
+from estimators.ssbma.sources.cycles import Cycle, changing_strength, find_cycles
 from estimators.ssbma.sources.drivers import Drivers
 from estimators.ssbma.sources.sensors import sensor_source
 from estimators.ssbma.sources.source import Key, Source
@@ -46,6 +46,8 @@ class Survey:
     set_inputs: tuple[int, ...] = ()
     """The signals that are known to be set from outside."""
     cycles: list[Cycle] = field(default_factory=list)
+    strengths: list[Source] = field(default_factory=list)
+    """Of the cycles whose strength changes."""
     events: list[levels.Event] = field(default_factory=list)
     drivers: Drivers | None = None
     undriven: tuple[int, ...] = ()
@@ -96,10 +98,12 @@ class Survey:
     @cached_property
     def shared_sources(self) -> list[Source]:
         log = self.view.log
+        cycles = [cycle.source(log.ticks) for cycle in self.cycles]
         return [
             *levels.record_levels(log.record, log.age < min(LAGS, self.memory), self.view.filled),
             *levels.trends(log.ticks),
-            *(cycle.source(log.ticks) for cycle in self.cycles),
+            *cycles,
+            *self.strengths,
             *(levels.event_source(event, log.record) for event in self.events),
         ]
 
@@ -204,9 +208,13 @@ class Survey:
         return late and (self.view.unknown is not None or bool((self.view.trust < 0.5).any()))
 
     def _with_sources(self, earlier: View | None) -> "Survey":
-        view, cycles = self.view, self.cycles
+        view, cycles, strengths = self.view, self.cycles, self.strengths
         if earlier is None or np.count_nonzero(view.wild != earlier.wild) > view.wild.sum() / 5:
             cycles = find_cycles(view.filled, view.log.ticks, view.log.age)
+            strongest = [cycle.source(view.log.ticks) for cycle in cycles[:2]]
+            strengths = [
+                s for cycle in strongest for s in changing_strength(cycle, view.filled, view.log.age)
+            ]
         used = [
             event
             for event in self.events
@@ -215,7 +223,9 @@ class Survey:
         own = np.array(
             [np.resize(np.append(e.taps[i], np.zeros(LAGS)), LAGS + 1) for i, e in enumerate(self.equations)]
         )
-        return replace(self, cycles=cycles, events=levels.find_events(view.errors, own, used))
+        return replace(
+            self, cycles=cycles, strengths=strengths, events=levels.find_events(view.errors, own, used)
+        )
 
     def sketched(self, bar: float = 0.0, lags: int | None = None, only: list[int] | None = None) -> "Survey":
         equations = list(self.equations)

@@ -37,6 +37,7 @@ def _sources(survey: Survey, signals: Signals) -> Iterator[Finding]:
     for cycle in survey.cycles:
         main, whole = (_duration(1 / cycle.frequency / k, signals) for k in (cycle.main_harmonic, 1))
         yield from found(f"a {main} cycle" + f", within a {whole} one," * (main != whole), ("cycle", cycle))
+        yield from found(f"a changing strength of the {main} cycle", ("cycle", (cycle, "strength")))
     yield from found("a trend", ("trend", "line"), ("trend", "curve"))
     yield from found("slow drift", ("trend", "drift"))
     yield from found("a level of each record's own", ("record level", "start"), ("record level", "own"))

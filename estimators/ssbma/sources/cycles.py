@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.fft import next_fast_len, rfft
+from scipy.ndimage import gaussian_filter1d
 
 from .source import Source
 
@@ -15,6 +16,7 @@ FEWEST_PERIODS = 4
 """Anything slower is drift."""
 BLOCK, PADDING = 24, 2
 """The spectrum's background is its median over this many frequencies."""
+BANDWIDTHS, STRENGTH_SPREAD, LEAST_GAIN = (1.5, 3.0, 6.0, 12.0, 24.0, 48.0), 0.4, 15.0
 FAINT = 0.3
 """The prior amplitude of a harmonic that showed no line, beside the weakest that did."""
 
@@ -45,6 +47,38 @@ class Cycle(NamedTuple):
         return Source("cycle", self, waves.view(float), LOG_ODDS)
 
 
+def changing_strength(cycle: Source, values: np.ndarray, age: np.ndarray) -> list[Source]:
+    """The cycle's columns times a strength that changes in all signals alike, if the signals agree on one.
+
+    The strength is a local regression of the signals on their mean waves. Its bandwidth is that with which
+    each signal is best foretold by the others.
+    """
+    basis = np.column_stack([np.ones(len(values)), cycle.columns])
+    waves = cycle.columns @ np.linalg.lstsq(basis.T @ basis, basis.T @ values, 1e-10)[0][1:]
+    poles = _poles(values - waves)
+    waves, rest = _flattened(waves, poles, age), _flattened(values - waves, poles, age)
+    noise = (rest**2).mean(axis=0) + 1e-12
+    pulls, weights, gain, strength = waves * rest / noise, waves**2 / noise, LEAST_GAIN, None
+    for bandwidth in BANDWIDTHS:
+        pull, weight = (gaussian_filter1d(x, bandwidth, axis=0) for x in (pulls, weights))
+        total, doubt = pull.sum(axis=1), weight.sum(axis=1) + 1 / (3.5 * bandwidth * STRENGTH_SPREAD**2)
+        by_others = (total[:, None] - pull) / (doubt[:, None] - weight)
+        if (trial := (by_others * pulls - by_others**2 * weights / 2).sum()) > gain:
+            gain, strength = trial, total / doubt
+    if strength is None:
+        return []
+    return [Source("cycle", (cycle.name, "strength"), cycle.columns * strength[:, None], LOG_ODDS)]
+
+
+def _poles(values: np.ndarray) -> np.ndarray:
+    return (values[1:] * values[:-1]).sum(axis=0) / ((values**2).sum(axis=0) + 1e-300)
+
+
+def _flattened(values: np.ndarray, poles: np.ndarray, age: np.ndarray) -> np.ndarray:
+    flat = (values - poles * np.roll(values, 1, axis=0)) * (age > 0)[:, None]
+    return flat - flat.mean(axis=0)
+
+
 @dataclass
 class _Line:
     frequency: float
@@ -60,10 +94,7 @@ def find_cycles(values: np.ndarray, ticks: np.ndarray, age: np.ndarray) -> list[
     span = places.max() + 1
     if min(span, len(values)) < 4 * BLOCK or span * values.shape[1] > MOST_CELLS:
         return []
-    before = np.roll(values, 1, axis=0)
-    poles = (values * before).sum(axis=0) / ((values**2).sum(axis=0) + 1e-300)
-    flat = (values - poles * before) * (age > 0)[:, None]  # a flatter spectrum leaks less
-    flat = flat - flat.mean(axis=0)
+    flat = _flattened(values, _poles(values), age)  # a flatter spectrum leaks less
     lines = _lines(flat[:, flat.any(axis=0)], places)
     return _families(lines, span)
 
