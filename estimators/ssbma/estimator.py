@@ -20,6 +20,9 @@ from .result.findings import findings_of
 from .result.model import model_of
 from .result.surroundings import with_surroundings
 
+STRONG = 0.2
+"""With a link of this strength beyond the survey's lags, the cells are judged again."""
+
 
 @dataclass(frozen=True)
 class SSBMA(Estimator):
@@ -46,7 +49,8 @@ class SSBMA(Estimator):
         signals = problems[0].signals
         survey = settle(signals, problems, inputs, self.lags)
         models, equations = _fit_all(survey, problems, run)
-        if survey.missed_a_late_link(equations):
+        late = (link for model in models for link in model.links() if link["dead_time"] >= survey.lags)
+        if survey.may_have_misjudged() and any(link["strength"] > STRONG for link in late):
             survey = survey.seen_through(equations)
             models, equations = _fit_all(survey, problems, run)
         survey = replace(survey, equations=equations)

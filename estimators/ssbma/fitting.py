@@ -18,6 +18,8 @@ FEWEST_ROUNDS, MOST_ROUNDS = 2, 7
 FIRST_STEPS, STEPS = 5, 15
 FIRST_BAR = -1.5
 """The first round admits doubtful links too, as some show only together, or under a tuned kernel."""
+EARLY_SHARE = 0.025
+"""Rows whose past is not whole are weighed once if they are this share of all, and again if twice it."""
 MOST_EARLY_ROWS = 1000
 """With more than these there are so many records that their first rows add little."""
 
@@ -55,7 +57,7 @@ def fit_target(survey: Survey, target: int, lags: int) -> Fit:
             start = Posterior.of(products, search.data.coefficients, search.links)
             posterior, converged = tune(start, STEPS if round_ else FIRST_STEPS)
             coefficients, links = posterior.coefficients, posterior.links
-            if round_ < FEWEST_ROUNDS:
+            if round_ < min(FEWEST_ROUNDS, int(np.mean(survey.view.log.age < lags) / EARLY_SHARE)):
                 regression = Regression(survey.view, target, lags, sources, _early(survey, posterior))
         if round_ < FEWEST_ROUNDS:
             chosen, links = choose_sources(regression.contest, coefficients, links, chosen, candidates)

@@ -20,6 +20,10 @@ TAIL = 15
 """Lags to leave after a late peak, for the response to die out."""
 SMALLEST_CORRELATION = 0.1
 """A smaller one would lower the error by under 1%, however significant it is."""
+CYCLES_ECHO = 0.25
+"""A cycle that changes leaves correlations up to this size, a whole number of periods back."""
+MOST_VALUES = 60_000_000
+"""Unknown cells are integrated out of windows that are written in full, which bounds the memory."""
 
 
 def memories(age: np.ndarray, signals: int, requested: int | None) -> tuple[int, int]:
@@ -42,7 +46,7 @@ class Probe:
     """Correlates a fit's errors with the news in every signal, up to `reach` lags, by FFT."""
 
     def __init__(self, view: View, reach: int) -> None:
-        self._view, self._reach = view, reach
+        self._view, self._reach = view, min(reach, MOST_VALUES // view.filled.size) if view.unknown else reach
         news = _unit(view.errors[:MOST_ROWS].T)
         self._length = next_fast_len(news.shape[1] + reach, real=True)
         self._spectra = rfft([news, news**2], self._length).conj()
@@ -58,8 +62,9 @@ class Probe:
         errors[~counted] = 0.0
         spectra = rfft([errors, errors**2], self._length)[:, None] * self._spectra[:, problem.sources]
         products, squares = np.abs(irfft(spectra, self._length)[:, :, lags + 1 : self._reach + 1])
+        smallest = CYCLES_ECHO if equation.has("cycle") else SMALLEST_CORRELATION
         # Dividing by the products' own spread keeps outliers from passing as links.
-        scores = products / np.sqrt(squares + 1e-6) * (products > SMALLEST_CORRELATION * counted.sum())
+        scores = products / np.sqrt(squares + 1e-6) * (products > smallest * counted.sum())
         clear = scores.max(axis=1) > -ndtri(0.005 / scores.size)
         if not clear.any():
             return None

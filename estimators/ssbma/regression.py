@@ -1,10 +1,12 @@
 """One target's regression on the lagged signals and the unmeasured sources, in the metric of its rows."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
+from scipy import sparse
 
-from .cells.lagged import JITTER
+from .cells.lagged import JITTER, Lagged
 from .cells.unknown import Loss
 from .cells.view import View
 from .links.products import Products
@@ -16,70 +18,84 @@ PROBES = 4
 class Regression:
     """`early` are weights for the rows whose window is not whole, which otherwise do not count.
 
-    A free constant and the unknown cells are integrated out of `contest.bare`.
+    A free constant and the unknown cells are integrated out of `contest.bare`. The columns beside the
+    lagged signals are the constant, the sources that all targets share, this target's own, and the target.
     """
 
     def __init__(
         self, view: View, target: int, lags: int, sources: Sequence[Source], early: np.ndarray | None = None
     ) -> None:
         self.view, self.target, self.lags = view, target, lags
-        base, signal = view.lagged(target, lags), view.filled[:, target]
+        base, unknown = view.lagged(target, lags), view.unknown
         weights = base.weights * view.trust[:, target]
-        loss = view.unknown and view.unknown.loss(target, weights)
-        rows = float(np.count_nonzero(weights))
+        loss, rows = unknown and unknown.loss(target, weights), float(np.count_nonzero(weights))
         if early is not None:
             weights, rows = weights + early * view.weights[:, target], rows + early.sum()
         self.weights = weights
 
-        # The last column is the target.
-        columns = np.column_stack([np.ones(len(signal)), *(source.columns for source in sources), signal])
-        if view.unknown and loss:
-            columns[:, -1] += view.unknown.effects[:, target]
-        lagged, gram = (
-            np.concatenate(
-                [
-                    *(
-                        base.against(s.columns)
-                        if s.kind in ("hidden driver", "sensor noise")
-                        else base.kept(s.key, s.columns)
-                        for s in sources
-                    ),
-                    base.present[target : target + 1],
-                ]
-            ),
-            columns.T * weights @ columns,
+        sources = sorted(sources, key=lambda source: (not source.is_shared, sparse.issparse(source.columns)))
+        shared = [source for source in sources if source.is_shared]
+        blocks, lagged, gram = base.kept(
+            tuple(source.key for source in shared), lambda: _shared(base, shared)
         )
-        lagged = np.concatenate([base.kept(None, columns[:, :1]), lagged])
-        if view.unknown and loss:
-            lagged[-1] += base.against(view.unknown.effects[:, target, None])[0]
+        own = np.column_stack([*(s.columns for s in sources if not s.is_shared), view.filled[:, target]])
+        if unknown and loss:
+            own[:, -1] += unknown.effects[:, target]
+            lagged = np.concatenate([lagged, base.against(own)])
+        else:
+            lagged = np.concatenate([lagged, base.against(own[:, :-1]), base.present[target, None]])
+        weighted = own * base.weights[:, None]
+        between = np.vstack([block.T @ weighted for block in blocks])
+        gram = np.block([[gram, between], [between.T, own.T @ weighted]])
+
+        # What sets this target's metric apart comes as extra rows: of the signals, and beside them.
         changed = np.flatnonzero(weights != base.weights)
-        extra, signs, beside = (
-            view.windows(changed, lags),
-            (weights - base.weights)[changed],
-            columns[changed],
-        )
-        if view.unknown and loss:
+        extra, signs = view.windows(changed, lags), (weights - base.weights)[changed]
+        beside = np.hstack([_dense(block[changed]) for block in (*blocks, own)])
+        if unknown and loss:
             # The cells' means already account for the target's errors, so only its fitted part loses.
-            columns[:, -1] -= view.unknown.errors[:, target]
-            lost = loss.of(view.all_windows(lags))
-            extra, beside = np.concatenate([extra, lost]), np.vstack([beside, loss.of(columns)])
-            signs = np.append(signs, -np.ones(len(lost)))
-            gram -= beside[len(changed) :].T @ beside[len(changed) :]
-            rows, gram[-1, -1] = _rows_left(view.unknown.errors[:, target], weights, loss, rows, gram[-1, -1])
+            own[:, -1] -= unknown.errors[:, target]
+            extra = np.concatenate([extra, loss.of(view.all_windows(lags))])
+            beside = np.vstack([beside, np.hstack([loss.of(block) for block in (*blocks, own)])])
+            signs = np.append(signs, -np.ones(len(extra) - len(signs)))
+            rows, gram[-1, -1] = _rows_left(unknown.errors[:, target], weights, loss, rows, gram[-1, -1])
         lagged += np.tensordot(beside.T * signs, extra, 1)
+        gram += beside[: len(changed)].T * signs[: len(changed)] @ beside[: len(changed)]
+        gram -= beside[len(changed) :].T @ beside[len(changed) :]
 
         # Unknown cells may take all that the rows hold, and leave only rounding error.
         count = max(gram[0, 0], 1e-6 * weights.sum(), 1e-300)
         self._means, self._lagged_means = gram[0] / count, lagged[0] / count
         extra, signs = np.concatenate([extra, lagged[:1]]), np.append(signs, -1 / count)
         lagged, gram = lagged - self._means[:, None, None] * lagged[0], gram - np.outer(self._means, gram[0])
-        energy, rows = max(gram[-1, -1], 0.0) + JITTER * len(signal), max(rows - 1, 1.0)
+        energy, rows = max(gram[-1, -1], 0.0) + JITTER * len(own), max(rows - 1, 1.0)
         bare = Products(base, extra, signs, lagged[-1], energy, rows, target)
         self.contest = Contest(bare, sources, lagged[1:-1], gram[1:-1, 1:-1], gram[-1, 1:-1])
 
     def constant(self, taps: np.ndarray, coefficients: dict[Key, np.ndarray]) -> float:
         known = self.contest.spread(coefficients)
         return float(self._means[-1] - (self._lagged_means * taps).sum() - self._means[1:-1] @ known)
+
+
+def _shared(base: Lagged, sources: list[Source]) -> tuple[list[Any], np.ndarray, np.ndarray]:
+    """The dense columns and the sparse ones; and their products with the lagged signals and each other."""
+    full, thin = (
+        [s.columns for s in sources if sparse.issparse(s.columns) == kind] for kind in (False, True)
+    )
+    blocks = [
+        np.column_stack([np.ones(len(base.weights)), *full]),
+        *([sparse.hstack(thin, "csr")] if thin else []),
+    ]
+    weighted = [
+        sparse.diags_array(base.weights) @ block if sparse.issparse(block) else base.weights[:, None] * block
+        for block in blocks
+    ]
+    gram = np.block([[_dense(left.T @ right) for right in weighted] for left in blocks])
+    return blocks, np.concatenate([base.against(block) for block in blocks]), gram
+
+
+def _dense(block: Any) -> np.ndarray:
+    return block.toarray() if sparse.issparse(block) else block
 
 
 def _rows_left(

@@ -1,12 +1,14 @@
 """Weighted products of lagged signals, one source's row at a time: a sparse search needs only a few."""
 
-from collections.abc import Hashable
 from functools import cached_property, lru_cache
+from typing import Any
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from scipy import sparse
 
-from estimators.data.gram import windows
+from estimators.data.gram import CHUNK_VALUES, windows
+from estimators.data.sharing import Memo
 
 JITTER = 1e-11
 """Variance added to every column, well above rounding error, so that exact fits stay definite."""
@@ -23,7 +25,8 @@ class Lagged:
     def __init__(self, values: np.ndarray, weights: np.ndarray, lags: int) -> None:
         self.weights, self.width, self._jitter = weights, lags + 1, JITTER * weights.sum()
         self._values = values
-        self._kept: dict[Hashable, np.ndarray] = {}
+        self.kept = Memo().get
+        """For what other targets with these weights will ask for too."""
         self.present = self.against(values)
         """G[:, 0]."""
         changes = np.diff(weights, append=0.0)
@@ -32,18 +35,25 @@ class Lagged:
         self._edges = windows(values, edges, lags).reshape(len(edges), values.shape[1], lags)
         self.row = lru_cache(max(1, KEPT_VALUES // (values.shape[1] * self.width**2)))(self._row)
 
-    def against(self, columns: np.ndarray) -> np.ndarray:
-        """[column, signal, lag] weighted products of (rows, columns) with the lagged signals."""
-        rows = len(self._values) - self.width + 1
-        shifted = sliding_window_view(self._values, rows, axis=0)[::-1].swapaxes(1, 2)
-        weighted = (columns * self.weights[:, None])[-rows:].T
-        return np.ascontiguousarray((weighted @ shifted).transpose(1, 2, 0))
-
-    def kept(self, name: Hashable, columns: np.ndarray) -> np.ndarray:
-        """As `against`, for columns that other targets will ask for by the same name."""
-        if name not in self._kept:
-            self._kept[name] = self.against(columns)
-        return self._kept[name]
+    def against(self, columns: Any) -> np.ndarray:
+        """[column, signal, lag] weighted products of dense or sparse columns with the lagged signals."""
+        values, rows = self._values, len(self._values) - self.width + 1
+        weighted = (
+            (sparse.diags_array(self.weights) @ columns)[-rows:]
+            if sparse.issparse(columns)
+            else (columns * self.weights[:, None])[-rows:]
+        )
+        if not sparse.issparse(columns) and columns.shape[1] <= values.shape[1]:
+            shifted = sliding_window_view(values, rows, axis=0)[::-1].swapaxes(1, 2)
+            return np.ascontiguousarray((weighted.T @ shifted).transpose(1, 2, 0))
+        # Many columns are better read once, against windows that are written out a few at a time.
+        every, step = (
+            sliding_window_view(values, self.width, axis=0),
+            max(256, CHUNK_VALUES // self.width // values.shape[1]),
+        )
+        chunks = (slice(start, start + step) for start in range(0, rows, step))
+        total = sum(weighted[at].T @ every[at].reshape(len(every[at]), -1) for at in chunks)
+        return np.reshape(total, (-1, values.shape[1], self.width))[:, :, ::-1].copy()
 
     @cached_property
     def diagonal(self) -> np.ndarray:

@@ -9,7 +9,9 @@ import numpy as np
 FEWEST_LEVELS = 12
 """A signal with fewer different values is discrete, and repeats itself by nature."""
 OVERLOAD = 1e6
-"""No reading is this many times the signal's range away from the others."""
+"""No reading is this many times as far out as the next."""
+MOSTLY_STILL = 0.8
+"""A signal that stands still for more of its rows has all its news in its few largest moves."""
 LONGEST_BRIDGE = 12
 """Readings that are typically further apart than this say nothing of the rows between them."""
 
@@ -22,8 +24,10 @@ def codes_of(signal: np.ndarray) -> np.ndarray:
     levels, counts = np.unique(signal[~np.isnan(signal)], return_counts=True)
     if len(levels) < FEWEST_LEVELS:
         return np.zeros(0)
-    low, lower, upper, high = levels[(len(levels) * np.array([0.1, 0.25, 0.75, 0.9])).astype(int)]
-    coded = np.abs(levels - lower) > OVERLOAD * (high - low)
+    lower, upper = levels[len(levels) // 4], levels[3 * len(levels) // 4]
+    distances = np.abs(levels - lower)
+    farthest = np.sort(distances)[-FEWEST_LEVELS // 2 :]
+    coded = distances >= farthest[1:][farthest[1:] / OVERLOAD > farthest[:-1]].min(initial=np.inf)
     usual = np.median(counts)
     for order in (np.arange(len(levels)), np.arange(len(levels))[::-1]):
         gaps = np.abs(np.diff(levels[order[:FEWEST_LEVELS]]))
@@ -83,8 +87,11 @@ def rounding_variance(signal: np.ndarray) -> float:
     """A floor on the noise of a signal that moves in jumps, under which each jump would be an outlier."""
     changes = np.abs(np.diff(signal))
     changes = changes[~np.isnan(changes)]
-    moves = changes[changes > 0]
-    return float(np.median(moves) ** 2 / 12 * (1 - len(moves) / len(changes))) if len(moves) else 0.0
+    moves = changes[changes > _negligible(signal)]
+    if not len(moves):
+        return 0.0
+    still = 1 - len(moves) / len(changes)
+    return float((moves.max() if still > MOSTLY_STILL else np.median(moves)) ** 2 / 12 * still)
 
 
 def _negligible(signal: np.ndarray) -> float:

@@ -6,6 +6,8 @@ equation's rows has the metric W - W A Q^-1 A'W. The fills depend on the past al
 them in that metric is unbiased, and counts no information that the readings do not hold.
 """
 
+from typing import Any
+
 import numpy as np
 from scipy import sparse
 from scipy.linalg import cho_solve_banded, cholesky_banded
@@ -64,7 +66,7 @@ class Unknown:
         The cells outside the equation are taken as settled, so the cost is that of its own few signals.
         """
         effect, precisions = self._parts[i], self._precisions[:, i]
-        met = np.unique(effect.indices)
+        met = np.unique(effect[weights > 0].indices)
         if not len(met):
             return None
         pull = (sparse.diags_array(np.sqrt(weights * precisions)) @ effect[:, met]).T.tocsr()
@@ -78,12 +80,12 @@ class Loss:
     def __init__(self, pull: sparse.csr_array, factor: np.ndarray) -> None:
         self._pull, self._factor = pull, np.ascontiguousarray(factor)
 
-    def of(self, columns: np.ndarray) -> np.ndarray:
-        """U' columns."""
-        pull, flat = self._pull, np.ascontiguousarray(columns).reshape(len(columns), -1)
-        return _whitened(pull.indptr, pull.indices, pull.data, self._factor, flat).reshape(
-            -1, *columns.shape[1:]
-        )
+    def of(self, columns: Any) -> np.ndarray:
+        """U' columns, for a sparse matrix or an array whose first axis is the rows."""
+        if sparse.issparse(columns):
+            return _solved(self._factor, (self._pull @ columns).toarray("C"))
+        pulled = self._pull @ columns.reshape(len(columns), -1)
+        return _solved(self._factor, pulled).reshape(-1, *columns.shape[1:])
 
 
 def _banded_factor(precision: sparse.csr_array, margin: float = 1e-10) -> np.ndarray:
@@ -95,21 +97,14 @@ def _banded_factor(precision: sparse.csr_array, margin: float = 1e-10) -> np.nda
 
 
 @compiled(fastmath=True)
-def _whitened(
-    starts: np.ndarray, rows: np.ndarray, values: np.ndarray, factor: np.ndarray, columns: np.ndarray
-) -> np.ndarray:
-    """factor^-1 (sparse matrix @ columns). LAPACK's banded solver takes one column at a time."""
-    result = np.zeros((factor.shape[1], columns.shape[1]))
-    for cell in range(len(result)):
-        line = result[cell]
-        for entry in range(starts[cell], starts[cell + 1]):
-            value, column = values[entry], columns[rows[entry]]
-            for k in range(len(line)):
-                line[k] += value * column[k]
+def _solved(factor: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """factor^-1 columns, in place. LAPACK's banded solver takes one column at a time."""
+    for cell in range(len(columns)):
+        line = columns[cell]
         for back in range(1, min(cell + 1, len(factor))):
-            value, earlier = factor[back, cell - back], result[cell - back]
+            value, earlier = factor[back, cell - back], columns[cell - back]
             if abs(value) > 1e-9 * factor[0, cell - back]:
                 for k in range(len(line)):
                     line[k] -= value * earlier[k]
         line /= factor[0, cell]
-    return result
+    return columns

@@ -4,13 +4,15 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
+from scipy.ndimage import minimum_filter1d
 
 from estimators.data.sharing import Memo
 from estimators.data.whitening import whitened
 
-from .lagged import Lagged
+from .lagged import KEPT_VALUES, Lagged
 from .log import Log
 from .noise import SHOCK, noise_levels, shock_weights
+from .repeats import LONGEST_BRIDGE
 from .replay import Dynamics, replay
 from .unknown import Unknown
 
@@ -89,12 +91,20 @@ class View:
         return 4 * (known[1:] & known[:-1]).sum(axis=0) < known.sum(axis=0)
 
     def lagged(self, target: int, lags: int) -> Lagged:
-        """The products over the rows with a whole window. Signals with steady noise share them."""
+        """The products over the rows with a whole window. Signals with the same weights share them."""
 
-        def compute() -> Lagged:
-            return Lagged(self.filled, self.weights[:, target] * (self.log.age >= lags), lags)
+        weights = self.weights[:, target] * (self.log.age >= lags) * ~self._long_gaps[:, target]
+        own = self.changing[target] or self._long_gaps[:, target].any()
+        if own and self.filled.size * len(self.changing) * lags > KEPT_VALUES:
+            return Lagged(self.filled, weights, lags)
+        return self._memo.get((lags, own and weights.tobytes()), lambda: Lagged(self.filled, weights, lags))
 
-        return compute() if self.changing[target] else self._memo.get(("lagged", lags), compute)
+    @cached_property
+    def _long_gaps(self) -> np.ndarray:
+        """Cells deep in a gap. Their rows say nothing of their own signal's equation."""
+        if self.unknown is None:
+            return np.broadcast_to(False, self.filled.shape)
+        return minimum_filter1d(self.unknown.cells, 2 * LONGEST_BRIDGE + 1, axis=0)
 
     def windows(self, rows: np.ndarray, lags: int) -> np.ndarray:
         """[row, signal, lag], with the mean for what came before a record."""

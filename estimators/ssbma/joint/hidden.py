@@ -5,9 +5,11 @@ search starts from few links, and lowers the odds that a link must have step by 
 """
 
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from scipy import sparse
+from scipy.linalg import cho_solve
 from scipy.special import chdtrc
 
 from estimators.numerics.least_squares import ridge_cholesky
@@ -96,8 +98,10 @@ def _with_tolls(trial: _Trial) -> float:
 def _with_few_links(survey: Survey) -> Survey:
     """Fitted afresh to the signals without what they have most in common, at each frequency."""
     view, sources = survey.view, [source for source in survey.used_sources if source.name != "drift"]
-    columns = np.column_stack([np.ones(len(view.filled)), *(source.columns for source in sources)])
-    known = columns @ np.linalg.lstsq(columns.T @ columns, columns.T @ view.filled, 1e-13)[0]
+    blocks: list[Any] = [np.ones((len(view.filled), 1)), *(source.columns for source in sources)]
+    columns = np.hstack([block.toarray() if sparse.issparse(block) else block for block in blocks])
+    root = ridge_cholesky(columns.T @ columns)
+    known = columns @ cho_solve((root, True), columns.T @ view.filled)
     free = np.setdiff1d(np.arange(len(survey.equations)), survey.undriven)
     sizes, filled = view.row_sizes[:, None], view.filled.copy()
     rest = without_common_parts((filled - known)[:, free] / sizes, min(COMMON_PARTS, (len(free) - 1) // 2))

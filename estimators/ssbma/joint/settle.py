@@ -43,12 +43,21 @@ def settle(signals: Signals, problems: Sequence[Problem], inputs: list[int], lag
     survey = on_the_best_scale(
         log, lambda log: Survey.first(log, candidates, memory, reach, targets, set_inputs)
     )
+    if (survey.view.trust < 0.5).any():
+        # A pulse may act late, and must show that before it is taken for a wild reading.
+        survey = survey.sketched(lags=memory)
     if not survey.is_plain:
         survey = survey.iterated(inputs)
     if driven := with_drivers(survey, targets):
         survey = driven.iterated(inputs, 2)
     if not survey.is_plain:
         return survey.seen_through(survey.equations)
-    if log is survey.view.log is not whole and not np.isnan(whole.readings).any():
+    if log is survey.view.log is not whole and _is_like(whole, log):
         return replace(survey, view=View.as_read(whole))
     return survey
+
+
+def _is_like(whole: Log, part: Log) -> bool:
+    """Whether no cell of the whole is unknown, or far outside the range of the part that was surveyed."""
+    low, high = part.readings.min(axis=0), part.readings.max(axis=0)
+    return bool((np.abs(whole.readings - (low + high) / 2) <= high - low).all())

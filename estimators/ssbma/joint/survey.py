@@ -24,7 +24,7 @@ from estimators.ssbma.sources.source import Key, Source
 from estimators.ssbma.sources.spectra import Spectra
 
 LAGS, FIRST_ORDER = 12, 6
-MOST_ROUNDS = 6
+MOST_ROUNDS = 5
 SLACK = 0.01
 """What spoils a log is never fitted exactly. The rest lets a false link explain about this share of an
 error, however long the log, so only what a link explains beyond it is evidence."""
@@ -70,12 +70,10 @@ class Survey:
         survey = cls(
             _view(log, equations, None), equations, candidates, memory, reach, set_inputs
         )._with_sources(None)
-        # A pulse may act late, and must show that before it is taken for a wild reading.
-        lags = memory if (survey.view.trust < 0.5).any() else None
-        survey = survey.sketched(lags=lags, only=targets)
+        survey = survey.sketched(only=targets)
         # Where the targets see a plain log, the other signals' own pasts will do for their equations.
         others = [signal for signal in range(len(equations)) if signal not in targets]
-        return survey if survey.is_plain else survey.sketched(lags=lags, only=others)
+        return survey if survey.is_plain else survey.sketched(only=others)
 
     @property
     def lags(self) -> int:
@@ -202,10 +200,9 @@ class Survey:
         """Whether a signal is held for only a few rows at a time, as by a slow sensor."""
         return repeats.is_bridged(self.view.log.held[:, column])
 
-    def missed_a_late_link(self, equations: Sequence[Equation]) -> bool:
-        """Whether cells were filled or judged without a link that acts beyond the survey's lags."""
-        late = any(link.onset > self.lags for equation in equations for link in equation.links.values())
-        return late and (self.view.unknown is not None or bool((self.view.trust < 0.5).any()))
+    def may_have_misjudged(self) -> bool:
+        """Whether any cell was filled, or any row discounted, on the word of the equations."""
+        return self.view.unknown is not None or bool((self.view.trust < 0.5).any())
 
     def _with_sources(self, earlier: View | None) -> "Survey":
         view, cycles, strengths = self.view, self.cycles, self.strengths
@@ -224,7 +221,10 @@ class Survey:
             [np.resize(np.append(e.taps[i], np.zeros(LAGS)), LAGS + 1) for i, e in enumerate(self.equations)]
         )
         return replace(
-            self, cycles=cycles, strengths=strengths, events=levels.find_events(view.errors, own, used)
+            self,
+            cycles=cycles,
+            strengths=strengths,
+            events=levels.find_events(view.errors * (view.log.age >= LAGS)[:, None], own, used),
         )
 
     def sketched(self, bar: float = 0.0, lags: int | None = None, only: list[int] | None = None) -> "Survey":
@@ -266,7 +266,8 @@ def _own_pasts(log: Log, order: int) -> list[Equation]:
         whole = windows[~np.isnan(windows).any(axis=1)]
         if len(whole) > max(4 * order, np.count_nonzero(~np.isnan(signal)) / 4):
             means = whole.mean(axis=0)
-            gram = (whole - means).T @ (whole - means) / len(whole) + 1e-11 * np.eye(order + 1)
+            gram = (whole - means).T @ (whole - means) / len(whole)
+            gram += 1e-11 * max(gram[0, 0], 1.0) * np.eye(order + 1)
             taps[column, 1:] = np.linalg.solve(gram[1:, 1:], gram[0, 1:])
             noise, constant = gram[0, 0] - gram[0] @ taps[column], means[0] - means @ taps[column]
         else:

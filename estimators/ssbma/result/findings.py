@@ -14,7 +14,6 @@ NOTICEABLE = 0.03
 """A hidden driver is named with the signals of whose error it is at least this share."""
 UNITS = (("days", 86400, 2), ("h", 3600, 1), ("min", 60, 2), ("s", 1, 0))
 """Each with its seconds, and the fewest of them that it is used for."""
-MOST_SPANS = 2000
 
 
 def findings_of(survey: Survey, signals: Signals, inputs: list[int]) -> tuple[Finding, ...]:
@@ -43,7 +42,9 @@ def _sources(survey: Survey, signals: Signals) -> Iterator[Finding]:
     yield from found("a level of each record's own", ("record level", "start"), ("record level", "own"))
     for event in survey.events:
         first, last = survey.view.log.origin[list(event)].tolist()
-        yield from found(f"a step at row {first + 1:,}", ("event", event), spans=((first, last + 1),))
+        yield from found(
+            f"a step at row {_row_numbers(signals)[first]:,}", ("event", event), spans=((first, last + 1),)
+        )
 
 
 def _drivers(survey: Survey, signals: Signals) -> Iterator[Finding]:
@@ -59,12 +60,19 @@ def _drivers(survey: Survey, signals: Signals) -> Iterator[Finding]:
 def _cells(survey: Survey, signals: Signals) -> Iterator[Finding]:
     log, given = survey.view.log, np.concatenate([record.values for record in signals.records])
 
+    numbers = _row_numbers(signals)
+
     def found(kind: Kind, rows: np.ndarray, name: str, one: str, many: str) -> Iterator[Finding]:
         if len(rows):
             runs = np.split(rows, np.flatnonzero(np.diff(rows) > 1) + 1)
-            spans = tuple((int(run[0]), int(run[-1]) + 1) for run in runs[:MOST_SPANS])
+            spans = tuple((int(run[0]), int(run[-1]) + 1) for run in runs)
             where = _listed(
-                [f"{a + 1:,}" if b == a + 1 else f"{a + 1:,} to {b:,}" for a, b in spans], 3, len(runs)
+                [
+                    f"{numbers[a]:,}" if b == a + 1 else f"{numbers[a]:,} to {numbers[b - 1]:,}"
+                    for a, b in spans[:4]
+                ],
+                3,
+                len(runs),
             )
             text = f"1 {one}" if len(rows) == 1 else f"{len(rows):,} {many}"
             yield Finding(kind, f"{text} ({'row' if len(rows) == 1 else 'rows'} {where})", (name,), spans)
@@ -97,7 +105,7 @@ def _cells(survey: Survey, signals: Signals) -> Iterator[Finding]:
         )
         yield from found(
             "missing",
-            np.flatnonzero(np.isnan(given[:, column])),
+            np.flatnonzero(np.isnan(given[:, column]) & (numbers > 0)),
             name,
             f"cell of {name} is missing",
             f"cells of {name} are missing",
@@ -133,6 +141,18 @@ def _scales(survey: Survey, signals: Signals) -> Iterator[Finding]:
         yield Finding("changing noise", f"a changing noise level in {_listed(names)}", tuple(names))
     if names := [signals.names[column] for column in np.flatnonzero(survey.view.log.log_centres)]:
         yield Finding("logarithm", f"the logarithm is modelled for {_listed(names)}", tuple(names))
+
+
+def _row_numbers(signals: Signals) -> np.ndarray:
+    """From 1, through the user's tables in turn; 0 for a row that only fills a gap in a clock."""
+    numbers, before = [], 0
+    lengths: dict[int, int] = {}
+    for place, record in enumerate(signals.records):
+        table, length, rows = record.origin or (-1 - place, len(record.values), np.arange(len(record.values)))
+        if table not in lengths:
+            before, lengths[table] = sum(lengths.values()), length
+        numbers.append(np.where(rows >= 0, before + rows + 1, 0))
+    return np.concatenate(numbers)
 
 
 def _duration(samples: float, signals: Signals) -> str:

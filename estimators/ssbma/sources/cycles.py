@@ -17,6 +17,8 @@ FEWEST_PERIODS = 4
 BLOCK, PADDING = 24, 2
 """The spectrum's background is its median over this many frequencies."""
 BANDWIDTHS, STRENGTH_SPREAD, LEAST_GAIN = (1.5, 3.0, 6.0, 12.0, 24.0, 48.0), 0.4, 15.0
+CHANGING_COLUMNS = 64
+SIDEBAND = 0.04
 FAINT = 0.3
 """The prior amplitude of a harmonic that showed no line, beside the weakest that did."""
 
@@ -65,9 +67,17 @@ def changing_strength(cycle: Source, values: np.ndarray, age: np.ndarray) -> lis
         by_others = (total[:, None] - pull) / (doubt[:, None] - weight)
         if (trial := (by_others * pulls - by_others**2 * weights / 2).sum()) > gain:
             gain, strength = trial, total / doubt
-    if strength is None:
+    # Links make signals agree a little on any cycle's strength.
+    if strength is None or strength.std() < STRENGTH_SPREAD / 5:
         return []
-    return [Source("cycle", (cycle.name, "strength"), cycle.columns * strength[:, None], LOG_ODDS)]
+    return [
+        Source(
+            "cycle",
+            (cycle.name, "strength"),
+            cycle.columns[:, np.argsort(-cycle.columns.std(axis=0))[:CHANGING_COLUMNS]] * strength[:, None],
+            LOG_ODDS,
+        )
+    ]
 
 
 def _poles(values: np.ndarray) -> np.ndarray:
@@ -166,22 +176,27 @@ def _families(lines: list[tuple[float, float]], span: int) -> list[Cycle]:
         _, base, members = max(
             (_family(base, waiting, tolerance) for base in bases), key=lambda found: found[0]
         )
-        # The harmonics of a sharp cycle go on past half the sampling rate, unless they then fall on earlier ones.
-        folded = _folded(base * np.arange(min(2 * max(members) + 2, MOST_HARMONICS) + 1))
-        repeated = np.triu(np.abs(folded[:, None] - folded) < tolerance, 1).any(axis=0)
         sizes = np.array([size for _, size in members.values()])
-        prior = np.full(max(np.append(repeated, True).argmax() - 1, *members), FAINT * sizes.min())
+        count = max(min(2 * max(members) + 2, _most_harmonics(base, tolerance)), *members)
+        prior = np.full(count, FAINT * sizes.min())
         prior[np.array(list(members)) - 1] = sizes
         cycles.append(Cycle(base, tuple((prior / sizes.max()).tolist())))
-        waiting = [line for line in waiting[1:] if line not in members.values()]
+        # A cycle that changes has lines close beside its own, which are no cycles.
+        beside = [np.abs(_folded(cycles[-1].frequencies) - f).min() < SIDEBAND * base for f, _ in waiting]
+        waiting = [
+            line
+            for line, near in zip(waiting[1:], beside[1:], strict=True)
+            if not (near or line in members.values())
+        ]
     return cycles
 
 
 def _family(
     base: float, lines: list[tuple[float, float]], tolerance: float
 ) -> tuple[float, float, dict[int, tuple[float, float]]]:
-    """The log odds that so many lines are harmonics of `base` and no chance; `base` refined; and those lines."""
-    harmonics, members, odds, weight = np.arange(1, MOST_HARMONICS + 1), {}, 0.0, 0.0
+    """The log odds that the lines are harmonics of `base` by no chance; `base` refined; and those lines."""
+    harmonics, odds, weight = np.arange(1, _most_harmonics(base, tolerance) + 1), 0.0, 0.0
+    members: dict[int, tuple[float, float]] = {}
     for frequency, size in lines:
         near = np.abs(_folded(base * harmonics) - frequency) < tolerance * (1 + 0.03 * harmonics)
         if near.any() and (harmonic := int(near.argmax()) + 1) not in members:
@@ -194,6 +209,12 @@ def _family(
             turn = harmonic * base - round(harmonic * base)
             base += harmonic * size**2 * (np.copysign(frequency, turn) - turn) / weight
     return odds, float(base), members
+
+
+def _most_harmonics(base: float, tolerance: float) -> int:
+    """Those of a sharp cycle go on past half the sampling rate. With a whole period they then repeat."""
+    whole = abs(round(1 / base) * base - 1) < 4 * tolerance * max(1.0, 0.05 / base)
+    return min(round(1 / base) // 2, MOST_HARMONICS) if whole else MOST_HARMONICS
 
 
 def _folded(frequencies: np.ndarray) -> np.ndarray:

@@ -1,6 +1,7 @@
 """Sources that move a signal's level: a trend, slow drift, each record's own level, and events."""
 
 import numpy as np
+from scipy import sparse
 from scipy.ndimage import maximum_filter1d
 
 from estimators.numerics.compiled import compiled
@@ -10,7 +11,7 @@ from .source import Source
 LOG_ODDS = -5.0
 DRIFT_TERMS, ROWS_A_TERM = 16, 12
 MOST_RECORDS = 300
-MOST_EVENTS = 12
+MOST_EVENTS = 10
 BEFORE, AFTER, SETTLING = 2, 20, 0.85
 """An event's rows have errors of their own, as the network settles; their spread falls by this factor."""
 RAMP, CHANCE = 16, 3.0
@@ -47,7 +48,9 @@ def record_levels(record: np.ndarray, first_rows: np.ndarray, values: np.ndarray
     starts = sums / np.maximum(np.bincount(record[first_rows], minlength=count), 1)[:, None]
     sources = [Source("record level", "start", starts[record], LOG_ODDS)]
     if count <= MOST_RECORDS:
-        sources.append(Source("record level", "own", np.eye(count)[record], LOG_ODDS / 2))
+        sources.append(
+            Source("record level", "own", sparse.eye_array(count, format="csr")[record], LOG_ODDS / 2)
+        )
     return sources
 
 
@@ -55,9 +58,10 @@ def event_source(event: Event, record: np.ndarray) -> Source:
     """A step to the end of the record, and a pulse in each row around it."""
     first, last = event
     rows, pulses = np.arange(len(record)), np.arange(max(first - BEFORE, 0), min(last + AFTER, len(record)))
-    columns = np.zeros((len(rows), 1 + len(pulses)))
-    columns[:, 0] = (rows >= first) & (record == record[first])
-    columns[pulses, 1 + np.arange(len(pulses))] = SETTLING ** np.maximum(pulses - last - 2, 0)
+    step = np.flatnonzero((rows >= first) & (record == record[first]))
+    values = np.append(np.ones(len(step)), SETTLING ** np.maximum(pulses - last - 2, 0))
+    places = np.append(step, pulses), np.append(0 * step, 1 + np.arange(len(pulses)))
+    columns = sparse.csr_array((values, places), shape=(len(rows), 1 + len(pulses)))
     return Source("event", event, columns, LOG_ODDS / 2)
 
 
@@ -98,7 +102,7 @@ def _fit_shape(errors: np.ndarray, shape: np.ndarray) -> np.ndarray:
     """For each row, the gain in log likelihood and the size of `shape`, with shape[-1] for good after it."""
     rows, tail, fits = len(errors), shape[-1], np.zeros((2, len(errors)))
     later, head, head_squares = 0.0, shape.sum(), (shape**2).sum()
-    for t in range(rows - len(shape), len(shape) // 2, -1):
+    for t in range(rows - len(shape), len(shape), -1):
         rest, product, here = rows - t - len(shape), tail * later, errors[t : t + len(shape)]
         for lag in range(len(shape)):
             product += shape[lag] * here[lag]

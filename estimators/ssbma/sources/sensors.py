@@ -21,9 +21,9 @@ SCATTER = 0.7
 def sensor_source(
     values: np.ndarray, taps: Sequence[np.ndarray], noise: np.ndarray, target: int, lags: int
 ) -> list[Source]:
-    """`taps` are each equation's (signals, lags + 1), and `noise` its variance. Empty if nothing would show."""
+    """From each equation's (signals, lags + 1) taps and noise variance. Empty if nothing would show."""
     patterns = []
-    for j in np.flatnonzero(taps[target].any(axis=1)):
+    for j in np.flatnonzero(taps[target].any(axis=1)).tolist():
         pattern, response = np.zeros((len(taps), lags + 1)), taps[target][j]
         for shown_by in (c for c in range(len(taps)) if c != target and (c == j or taps[c][j].any())):
             to_error = -taps[shown_by]
@@ -32,10 +32,10 @@ def sensor_source(
             weights = np.correlate(response, to_error[j], "full")[to_error.shape[1] - 1 :]
             weights[0] = 0.0
             weights *= min(noise[j] / noise[shown_by], 100.0)
-            for signal in np.flatnonzero(to_error.any(axis=1)):
+            for signal in np.flatnonzero(to_error.any(axis=1)).tolist():
                 passed = np.convolve(weights, to_error[signal])[: lags + 1]
                 pattern[signal, : len(passed)] += passed
-        pattern[[j, target]] = 0.0  # the links' own taps are free already
+        pattern[j] = pattern[target] = 0.0  # the links' own taps are free already
         if pattern.any():
             patterns.append(pattern)
     if not patterns:

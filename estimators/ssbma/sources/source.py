@@ -3,7 +3,7 @@
 from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.linalg.blas import dtrsm
@@ -27,7 +27,8 @@ class Source:
     kind: Kind
     name: Hashable
     """Tells it from the others of its kind."""
-    columns: np.ndarray
+    columns: Any
+    """(rows, columns), dense or sparse."""
     log_odds: float
     """That it acts on a given signal."""
     mimics: Collection[int] = ()
@@ -36,6 +37,11 @@ class Source:
     """(columns, signals, lags + 1), if the columns are filtered signals."""
     largest: float = np.inf
     """A bound on the variance of b, over the noise variance."""
+
+    @property
+    def is_shared(self) -> bool:
+        """Whether its columns are the same for every target."""
+        return self.kind not in ("hidden driver", "sensor noise")
 
     @property
     def key(self) -> "Key":

@@ -184,7 +184,7 @@ def test_noise_levels_follow_a_noisy_stretch_and_ignore_a_shock(seed):
     truth[1000:1600, 2] = 25.0
     errors = rng.standard_normal(truth.shape) * np.sqrt(truth)
     errors[rng.random(truth.shape) < 0.1], errors[500, 1] = np.nan, 30.0
-    levels, changing = noise.noise_levels(errors, np.zeros(3))
+    levels, changing, *_ = noise.noise_levels(errors, np.zeros(3))
     assert changing.tolist() == [False, False, True]
     assert_allclose(levels[:, :2], truth[:, :2], rtol=0.1)
     assert np.median(np.abs(np.log(levels / truth)[:, 2])) < 0.25

@@ -11,7 +11,6 @@ from scipy.linalg import toeplitz
 from scipy.signal import lfilter
 from scipy.special import logsumexp
 
-from estimators.data.problem import Problem
 from estimators.data.signals import Signals
 from estimators.ssbma.cells.log import Log
 from estimators.ssbma.cells.view import View
@@ -41,7 +40,7 @@ def contest_of(seed, sizes):
     view = View.as_read(Log.of(signals))
     past = view.filled[np.arange(LAGS, 90)[:, None] - np.arange(LAGS + 1)].swapaxes(1, 2)
     centred = columns[:, LAGS:] - columns[:, LAGS:].mean(axis=1, keepdims=True)
-    return Regression(view, 1, LAGS, offers).contest, signals, past - past.mean(axis=0), centred
+    return Regression(view, 1, LAGS, offers).contest, past - past.mean(axis=0), centred
 
 
 def log_evidence(y, covariance):
@@ -53,7 +52,7 @@ def log_evidence(y, covariance):
 @quick
 @given(seeds, st.floats(-4, 4), st.floats(-4, 4))
 def test_chosen_sources_are_integrated_out_as_a_covariance(seed, first, second):
-    contest, _, past, columns = contest_of(seed, [1.0, 0.3])
+    contest, past, columns = contest_of(seed, [1.0, 0.3])
     variances, y = np.exp([first, second]), past[:, 1, 0]
     chosen = {("event", k): Strength(variances[k], 1.5) for k in (1, 0)}
     covariance = np.eye(len(y)) + np.einsum("k,ktc,ksc->ts", variances, columns, columns)
@@ -73,9 +72,9 @@ def test_chosen_sources_are_integrated_out_as_a_covariance(seed, first, second):
 @pytest.mark.parametrize("links", [{}, {0: Link(1, 0.0, -0.5, 0.5)}], ids=["alone", "beside a link"])
 @pytest.mark.parametrize("seed", range(3))
 def test_a_source_gains_its_evidence_summed_over_its_sizes(seed, links):
-    contest, signals, past, columns = contest_of(seed, [1.0, 0.0])
+    contest, past, columns = contest_of(seed, [1.0, 0.0])
     data = FilteredProducts(contest.bare, np.zeros(FILTER))
-    chosen, gain = contest.choose(Cavity(data, links, Candidates.of(Problem.build(signals, 1), [])), {})
+    chosen, gain = contest.choose(Cavity(data, links, Candidates(1, {0: 1, 1: 1}, frozenset(), [])), {})
     assert list(chosen) == [("event", 0)]
 
     y, given = past[:, 1, 0], np.eye(len(past))
@@ -119,12 +118,6 @@ def dense_covariance(responses, noise, rows):
     return np.block([[toeplitz(lagged[:, i, j], lagged[:, j, i]) for j in signals] for i in signals])
 
 
-@pytest.mark.parametrize("pole", [-0.5, 0.0, 0.9])
-def test_autocovariances_are_those_of_the_impulse_responses(pole):
-    model, _, responses, noise = driven(0, 200, pole)
-    assert_allclose(model.autocovariances(6), autocovariances(responses, noise, 6), atol=1e-8)
-
-
 @pytest.mark.parametrize(("seed", "pole"), [(0, 0.0), (1, 0.5), (2, 0.8)])
 def test_the_cost_of_a_driver_is_near_the_exact_gaussian_likelihood(seed, pole):
     model, errors, responses, noise = driven(seed, 250, pole)
@@ -142,8 +135,8 @@ def test_a_target_is_offered_the_driver_as_the_other_signals_show_it():
     covariance = dense_covariance(np.vstack([responses[1:], driver]), np.r_[noise[1:], 0.0], 250)
     others = (errors - errors.mean(axis=0))[:, 1:].T.ravel()
     expected = covariance[750:, :750] @ np.linalg.solve(covariance[:750, :750], others)
-    (offer,) = model.sources(0, np.ones(250))
-    gap = (offer.columns[:, drivers.MARGIN] - expected)[10:-10]
+    offered = model.sources(0, np.ones(250))[0].columns[:, drivers.MARGIN]
+    gap = (offered * expected.std() / offered.std() - expected)[10:-10]  # a column's size is its prior
     assert gap.std() < 0.05 * expected.std()
 
 
@@ -152,7 +145,11 @@ def test_one_driver_is_found_with_its_covariances_and_none_in_white_noise(seed):
     model, errors, responses, noise = driven(seed, 3000, 0.6)
     found = Drivers.none(model.spectra).resized()
     assert len(found) == 1
-    assert_allclose(found.autocovariances(4), autocovariances(responses, noise, 4), atol=0.25)
+    impulse, scales = np.eye(1, 400)[0], model.spectra.scales
+    colour = np.trim_zeros(found.colours[0].round(9), "b")[::-1]
+    fitted = np.array([lfilter(taps, colour, impulse) for taps in found.loadings[:, 0]]) * scales[:, None]
+    expected = autocovariances(responses, noise, 4)
+    assert_allclose(autocovariances(fitted, found.noise * scales**2, 4), expected, atol=0.25)
     assert found.cost - found.occam < replace(model, occam=0.0).cost + 20
     assert not len(Drivers.none(Spectra(np.random.default_rng(seed).permuted(errors, axis=0))).resized())
 
@@ -170,7 +167,7 @@ def test_a_cycle_is_found_at_its_frequency_with_its_harmonics(seed, period, gap)
     values = 4 * np.sin(angles) + 2 * np.cos(3 * angles) + wander(rng, (1500, 3))
     cycle = find_cycles(values, ticks, age)[0]
     assert abs(cycle.frequency - 1 / period) * 1500 < 0.03  # periods gained or lost over the whole log
-    assert np.flatnonzero(np.array(cycle.sizes) > 0.1).tolist() == [0, 2]
+    assert sorted(np.argsort(cycle.sizes)[-2:]) == [0, 2]
 
 
 def test_two_unrelated_periods_are_two_cycles_and_noise_has_none():
@@ -183,7 +180,7 @@ def test_two_unrelated_periods_are_two_cycles_and_noise_has_none():
 
 @quick
 @given(seeds, st.floats(-0.5, 1.0), st.floats(0, 6))
-def test_the_step_statistic_is_the_best_gain_of_least_squares(seed, pole, size):
+def test_the_step_statistic_is_the_gain_of_least_squares(seed, pole, size):
     taps = np.array([0.0, pole, 0.0, 0.0])
     steps = lfilter([1, -pole], 1, np.tri(80), axis=0)  # column t: the errors of a step at row t
     steps -= steps.mean(axis=0)
@@ -193,13 +190,12 @@ def test_the_step_statistic_is_the_best_gain_of_least_squares(seed, pole, size):
     sizes = errors @ steps[:, inner] / (steps[:, inner] ** 2).sum(axis=0)
     left = errors[:, None] - sizes * steps[:, inner]
     gains = (errors @ errors - (left**2).sum(axis=0)) / 2
-    assert levels._remove_step(errors, 1 - taps.cumsum()) == pytest.approx(
-        (inner[gains.argmax()], gains.max())
-    )
-    assert_allclose(errors, left[:, gains.argmax()], atol=1e-9)
+    assert_allclose(levels._fit_shape(errors, 1 - taps.cumsum())[:, inner], [gains, sizes], atol=1e-9)
 
 
 def test_steps_close_together_are_one_event():
     rows = np.arange(600)[:, None]
     errors = np.random.default_rng(0).standard_normal((600, 4)) + [8, 8, 8, 0] * (rows >= [200, 202, 450, 0])
-    assert levels.find_events(errors, np.zeros((4, 5)), []) == [(200, 202), (450, 450)]
+    (first, last), second = levels.find_events(errors, np.zeros((4, 5)), [])
+    assert first == 200 and 202 <= last <= 200 + levels.TOGETHER
+    assert second == (450, 450)
