@@ -93,13 +93,28 @@ def _replay(
                     continue
                 errors[t, i] = filled[t, i] - prediction
                 if judge and sweep == 0 and not lone and errors[t, i] ** 2 > SHOCK**2 * (noise[t, i] + doubt):
-                    suspects, ends[i] = suspects + 1, t + 1
-                    while ends[i] < rows and age[ends[i]] and values[ends[i], i] == values[t, i]:
-                        ends[i] += 1
+                    ends[i] = _end_if_it_returns(values[:, i], age, t, prediction)
+                    suspects += ends[i] > 0
             if not suspects:
                 break
             _judge(dynamics, values, filled, unknown, age, noise, t, ends)
     return filled, errors, doubts, unknown & ~np.isnan(values)
+
+
+@compiled()
+def _end_if_it_returns(signal: np.ndarray, age: np.ndarray, t: int, prediction: float) -> int:
+    """The row after the readings equal to that at t; or 0 if the signal then stays away, as in a flood."""
+    end = t + 1
+    while end < len(signal) and age[end] and signal[end] == signal[t]:
+        end += 1
+    for row in range(end, end + LOOKAHEAD):
+        if (
+            row == len(signal)
+            or not age[row]
+            or not abs(signal[row] - prediction) > abs(signal[t] - prediction) / 2
+        ):
+            return end
+    return 0
 
 
 @compiled()

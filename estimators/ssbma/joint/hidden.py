@@ -13,7 +13,7 @@ from scipy.linalg import cho_solve
 from scipy.special import chdtrc
 
 from estimators.numerics.least_squares import ridge_cholesky
-from estimators.ssbma.sources.drivers import Drivers
+from estimators.ssbma.sources.drivers import TAPS, Drivers
 from estimators.ssbma.sources.spectra import Spectra, without_common_parts
 
 from .survey import Survey
@@ -30,11 +30,12 @@ COMMON_PARTS = 2
 def with_drivers(survey: Survey, targets: list[int]) -> Survey | None:
     """The survey with hidden drivers, if the evidence of the whole network is higher with them.
 
-    Inputs that are set from outside often move together, which is no sign of anything hidden.
+    Inputs that are set from outside often move together, which is no sign of anything hidden. Records
+    that are hardly longer than a driver's taps cannot tell it from links.
     """
     undriven = {*survey.set_inputs, *_redundant(survey.view.log.values)}
     survey = replace(survey, undriven=tuple(sorted(undriven)))
-    if len(survey.equations) - len(undriven) < 3:
+    if len(survey.equations) - len(undriven) < 3 or np.median(survey.view.log.age) < 2 * TAPS:
         return None
     # One draw of the unknown cells serves all rivals, so that they explain the same numbers.
     frozen = replace(survey, view=survey.view.completed())

@@ -7,28 +7,26 @@ import numpy as np
 from estimators.data.whitening import whitened
 from estimators.ssbma.cells.log import Log
 
-from .survey import Survey
-
 STRAYS = 0.02
 """The share of a positive signal's readings that may be zero or less; they are then not readings."""
 LOG_ODDS = -10.0
-ORDER = 3
+ORDER, ROWS = 3, 3000
 
 
-def on_the_best_scale(log: Log, start: Callable[[Log], Survey]) -> Survey:
-    """Each signal's own past proposes, and the evidence of the whole network decides.
+def on_the_best_scale(log: Log, cost: Callable[[Log], float]) -> Log:
+    """Each signal's own past proposes, and the `cost` of the whole network decides.
 
     A skewed input may still act in proportion, which only its children's equations can tell.
     """
-    survey, strays = start(log), log.readings <= 0
+    strays = log.readings <= 0
     positive = np.flatnonzero(strays.sum(axis=0) <= STRAYS * (~np.isnan(log.readings)).sum(axis=0))
     columns = positive[[_gain(log, column) + LOG_ODDS > 0 for column in positive.tolist()]]
     if not len(columns):
-        return survey
-    cells = strays & np.isin(np.arange(strays.shape[1]), columns)
-    rival = start(log.without(cells).with_logarithms(columns))
-    plain = start(log.without(cells)) if cells.any() else survey
-    return rival if rival.cost - LOG_ODDS * len(columns) < plain.cost else survey
+        return log
+    plain = log.without(strays & np.isin(np.arange(strays.shape[1]), columns))
+    sample = plain.at_most(ROWS)
+    better = cost(sample.with_logarithms(columns)) - LOG_ODDS * len(columns) < cost(sample)
+    return plain.with_logarithms(columns) if better else log
 
 
 def _gain(log: Log, column: int) -> float:

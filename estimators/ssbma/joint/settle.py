@@ -40,8 +40,14 @@ def settle(signals: Signals, problems: Sequence[Problem], inputs: list[int], lag
     # A lone target has only the other signals to show its drivers, unless they are truly set from outside.
     at_once = {source for problem in problems for source in problem.sources[problem.direct].tolist()}
     set_inputs = tuple(signal for signal in inputs if len(targets) > 1 or signal in at_once)
-    survey = on_the_best_scale(
-        log, lambda log: Survey.first(log, candidates, memory, reach, targets, set_inputs)
+
+    def start(log: Log) -> Survey:
+        return Survey.first(log, candidates, memory, reach, targets, set_inputs)
+
+    survey = start(
+        on_the_best_scale(
+            log, lambda trial: start(trial).sketched(lags=min(memory, int(np.median(trial.age)) + 1)).cost
+        )
     )
     if (survey.view.trust < 0.5).any():
         # A pulse may act late, and must show that before it is taken for a wild reading.

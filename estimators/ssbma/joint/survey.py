@@ -133,7 +133,7 @@ class Survey:
         return offers
 
     def candidates_of(self, target: int) -> Candidates:
-        imperfect = self.drivers or self._common or self.view.changing[target] or self.view.is_sparse.any()
+        imperfect = self.drivers or self._common or self.view.changing.any() or self.view.is_sparse.any()
         counted = np.count_nonzero(self.view.errors[:, target]) * bool(imperfect)
         return replace(self.candidates[target], toll=SLACK * counted / 2)
 
@@ -208,6 +208,10 @@ class Survey:
         view, cycles, strengths = self.view, self.cycles, self.strengths
         if earlier is None or np.count_nonzero(view.wild != earlier.wild) > view.wild.sum() / 5:
             cycles = find_cycles(view.filled, view.log.ticks, view.log.age)
+            # Without a clock, what repeats more slowly than a record is only the way that they were stacked.
+            cycles = [
+                c for c in cycles if view.log.timed or c.frequency * c.main_harmonic * view.log.age.max() > 2
+            ]
             strongest = [cycle.source(view.log.ticks) for cycle in cycles[:2]]
             strengths = [
                 s for cycle in strongest for s in changing_strength(cycle, view.filled, view.log.age)

@@ -65,9 +65,10 @@ def changing_strength(cycle: Source, values: np.ndarray, age: np.ndarray) -> lis
         pull, weight = (gaussian_filter1d(x, bandwidth, axis=0) for x in (pulls, weights))
         total, doubt = pull.sum(axis=1), weight.sum(axis=1) + 1 / (3.5 * bandwidth * STRENGTH_SPREAD**2)
         by_others = (total[:, None] - pull) / (doubt[:, None] - weight)
-        if (trial := (by_others * pulls - by_others**2 * weights / 2).sum()) > gain:
-            gain, strength = trial, total / doubt
-    # Links make signals agree a little on any cycle's strength.
+        gains = (by_others * pulls - by_others**2 * weights / 2).sum(axis=0)
+        # Two signals may agree through a link alone.
+        if gains.sum() > gain and (gains > LEAST_GAIN / 5).sum() > 2:
+            gain, strength = gains.sum(), total / doubt
     if strength is None or strength.std() < STRENGTH_SPREAD / 5:
         return []
     return [
