@@ -10,6 +10,10 @@ FEWEST_TO_COMPARE = 6
 """Slow sensors may leave only a row or two complete, over which any signals are copies."""
 EXCITATION_WINDOW = 9
 LONG_MEMORY = 400
+LARGEST_VALUE = 1e150
+"""A variance in the user's units must fit a float."""
+WIDEST_SCALES = 1e300
+"""So must a tap, which grows with the ratio of two signals' scales."""
 GRAM_COPIES = 6
 """A fit holds a few arrays the size of the Gram matrix at once."""
 
@@ -20,6 +24,24 @@ def check_orientation(rows: int, signals: int) -> None:
         raise ValueError(message)
     if signals > rows:
         raise_doubt("orientation", message)
+
+
+def check_sizes(values: np.ndarray, names: tuple[str, ...]) -> None:
+    peaks = np.fmax(np.fmax.reduce(values), -np.fmin.reduce(values))
+    for column in np.flatnonzero(peaks > LARGEST_VALUE):
+        raise ValueError(
+            f"{names[column]} has a value of size {peaks[column]:.3g}, and the most is {LARGEST_VALUE:g}. "
+            "Give it in a larger unit, or make the value a gap if it is an error code"
+        )
+
+
+def check_scales(scales: np.ndarray, names: tuple[str, ...]) -> None:
+    small, large = scales.argmin(), scales.argmax()
+    if np.log(scales[large]) - np.log(scales[small]) > np.log(WIDEST_SCALES):
+        raise ValueError(
+            f"{names[large]} varies by {scales[large]:.3g} and {names[small]} by {scales[small]:.3g}, and "
+            f"scales may differ by a factor of {WIDEST_SCALES:g} at most. Give them in other units"
+        )
 
 
 def check_lags(lags: int, rows: int) -> None:

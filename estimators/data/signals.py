@@ -33,7 +33,9 @@ class Signals:
         checks.check_orientation(*values.shape)
         self.names = next((r.names for r in records if r.names), default_names(values.shape[1]))
         self.sample_time, self.time_unit = records[0].sample_time, records[0].time_unit
+        checks.check_sizes(values, self.names)
         self.means, self.scales, self.constant = _standardise(values)
+        checks.check_scales(self.scales, self.names)
         complete = ~np.isnan(values).any(axis=1)
         pieces = np.split(complete, np.cumsum([len(record.values) for record in records])[:-1])
         self.age = np.concatenate([r.ages(piece) for r, piece in zip(records, pieces, strict=True)])
@@ -103,21 +105,30 @@ class Signals:
             raise ValueError(
                 f"too few rows: with lags={lags} the data give {usable} usable rows, and {MIN_ROWS} are "
                 f"needed, which takes a record of {lags + MIN_ROWS} rows without gaps"
+                + self._blame_gaps(lags)
             )
         checks.check_memory(len(self), lags)
         checks.check_lags(lags, usable)
         return lags
 
+    def _blame_gaps(self, lags: int) -> str:
+        """The cause and the remedy, if the records would be long enough but for their missing cells."""
+        whole = sum(max(len(record.values) - lags, 0) for record in self.records)
+        if whole < MIN_ROWS or not self._missing.any():
+            return ""
+        remedy = "SSBMA fits such data; for this estimator, leave out the signals that are seldom read"
+        return f". {self._rows_left_out()}. {remedy}"
+
+    def _rows_left_out(self) -> str:
+        counts, lost = self._missing, self._given_rows - len(self.values)
+        worst = [f"{self.names[c]} ({counts[c]})" for c in np.argsort(-counts)[:5] if counts[c]]
+        return f"{lost} of {self._given_rows} rows are left out for missing values in {', '.join(worst)}"
+
     def doubt_gaps(self) -> None:
         """For a method that sees only the complete rows."""
-        if missing := self._given_rows - len(self.values):
-            counts = self._missing
-            worst = [f"{self.names[c]} ({counts[c]})" for c in np.argsort(-counts)[:5] if counts[c]]
-            text = (
-                f"{missing} of {self._given_rows} rows are left out for missing values in "
-                f"{', '.join(worst)}; no lag window crosses a gap"
-            )
-            raise_doubt("missing", text, *(self.names[column] for column in np.flatnonzero(counts)))
+        if self._missing.any():
+            names = (self.names[column] for column in np.flatnonzero(self._missing))
+            raise_doubt("missing", f"{self._rows_left_out()}; no lag window crosses a gap", *names)
         if jumps := sum(len(record.jumps) for record in self.records if record.jumps is not None):
             raise_doubt("gaps", f"the time index has {jumps} gaps; no lag window crosses a gap")
 

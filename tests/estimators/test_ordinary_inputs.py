@@ -87,6 +87,17 @@ def test_no_window_crosses_a_gap(estimator):
     assert_allclose(model.impulse_responses, network["y"].impulse_responses, atol=1e-6)
 
 
+@pytest.mark.filterwarnings("ignore::estimators.DataWarning")
+def test_a_slowly_sampled_signal_is_fitted_or_named(estimator):
+    data = record()
+    data.loc[data.index % 10 > 0, "z"] = np.nan
+    if estimator.fills_gaps:
+        assert edges(identify_network(data, estimator)) == {("u", "y")}
+    else:
+        with pytest.raises(ValueError, match=r"too few rows.*missing values in z \(270\)\. SSBMA fits"):
+            identify_network(data, estimator)
+
+
 def test_infinity_is_refused_by_row_and_column(estimator):
     data = record()
     data.loc[17, "z"] = np.inf

@@ -2,13 +2,14 @@
 
 import io
 import resource
+import warnings
 import zipfile
 
 import numpy as np
 import psutil
 import pytest
 
-from estimators import ARX, Model, assess, load
+from estimators import ARX, SSBMA, Model, assess, load
 from estimators.data import memory
 
 DATA = np.random.default_rng(0).standard_normal((1200, 2))
@@ -95,3 +96,25 @@ def test_a_saved_model_that_claims_terabytes(tmp_path, monkeypatch):
     monkeypatch.setattr(memory, "free_memory", lambda: 10**6)
     with pytest.raises(ValueError, match="too large"):
         load(tmp_path / "m.npz")
+
+
+@pytest.mark.parametrize(
+    ("units", "words"),
+    [
+        ([1, 1e300], "x2 has a value of size 3.*e\\+300, and the most is 1e\\+150"),
+        ([-4e307, 1], "x1 has a value of size"),
+        ([1e-200, 1e120], "x2 varies by .* and x1 by .* at most"),
+    ],
+)
+def test_numbers_too_large_to_square_are_refused(units, words):
+    with warnings.catch_warnings(action="error"), pytest.raises(ValueError, match=words):
+        ARX().fit(DATA * units)
+
+
+@pytest.mark.parametrize("units", [[1e149, 1e149], [1e-149, 1e149], [1e149, 1e-149]])
+def test_numbers_just_within_the_limit_give_the_same_fit(units):
+    data = DATA[:300] + np.roll(DATA[:300, :1], 1) * [0, 1]
+    with warnings.catch_warnings(action="error"):
+        model = SSBMA().fit(data * units)
+    assert model.impulse_responses[0, 1] * units[0] / units[1] == pytest.approx(1, abs=0.15)
+    assert model.noise_variance / units[1] ** 2 == pytest.approx(1, abs=0.2)
