@@ -36,14 +36,16 @@ def read_records(data: Data, names: tuple[str, ...] | None = None) -> list[Recor
     """
     if isinstance(data, list) and data and isinstance(data[0], Record):
         return data
-    parts = _tables(data)
+    parts, longest = _tables(data), None
+    if frames := list(filter(is_frame, parts)):
+        from .tables.to_records import frame_records, longest_log
+
+        longest = longest_log(frames) if len(frames) > 1 and not names else None
     records: list[Record] = []
     for number, part in enumerate(parts):
         try:
             if is_frame(part):
-                from .tables.to_records import frame_records
-
-                found = frame_records(part, number, names, records[0] if records else None)
+                found = frame_records(part, number, names, records[0] if records else None, longest)
             else:
                 found = [Record(_as_floats(part))]
             _check(found[0], (records or found)[0])

@@ -14,7 +14,7 @@ import pandas as pd
 from estimators.data.forms import is_frame
 from estimators.data.tables.frames import as_pandas, frame_table, time_index
 from estimators.data.tables.labels import widen
-from estimators.data.tables.log import Log
+from estimators.data.tables.log import Log, read_like
 from estimators.data.tables.options import Key, as_list
 from estimators.data.tables.table import Table, counted, listing, split_keys
 from estimators.data.tables.time.grid import SECONDS, Grid, lay_out
@@ -122,23 +122,25 @@ def _read_table(source: Any, options: Options) -> Table:
 
 
 def _read_logs(sources: dict[str, Any], options: Options) -> dict[str, Log]:
-    tables, logs = {}, {}
+    tables, logs = {}, dict[str, Log]()
     for name, source in sources.items():
         with naming(name):
             table = _read_table(source, options)
             table.notes.insert(0, f"read {counted(len(table.rows), 'row')}.")
             _point_out_transpose(table, options)
             tables[name] = widen(table, options)
-    for name, table in tables.items():
+    for name, table in sorted(tables.items(), key=lambda item: -len(item[1].rows)):
         own = options
         if options.join:
             columns, exclude = (_own_keys(keys, table, tables) for keys in (options.columns, options.exclude))
             if options.columns and not columns:
                 raise ValueError(f"{name}: has none of the columns that --columns names.")
             own = replace(options, columns=columns, exclude=exclude)
+        elif logs:
+            own = read_like(next(iter(logs.values())), table, options)
         with naming(name):
             logs[name] = ordered_log(table, own)
-    return logs
+    return {name: logs[name] for name in tables}
 
 
 def _point_out_transpose(table: Table, options: Options) -> None:

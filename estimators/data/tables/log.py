@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field, replace
+from typing import TypeVar
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from .time.kinds import TIME_NAME, Clock, Kind, find_clocks
 
 SENTINELS = (-999, -999.25, -999.9, -999.99, -9999, -9999.9, -9999.99, -99999, -32768, 9999, 99999)
 MOST_STATUS_WORDS = 20
+Chosen = TypeVar("Chosen", bound=TableOptions)
 
 
 @dataclass
@@ -33,6 +35,8 @@ class Log:
     sample_time: float | None = None
     was_long: bool = False
     notes: list[str] = field(default_factory=list)
+    counters: tuple[str, ...] = ()
+    """The columns that were taken for time or for row counters."""
 
     @property
     def time(self) -> np.ndarray:
@@ -80,7 +84,22 @@ def make_log(table: Table, options: TableOptions) -> Log:
         _mark_gaps(table, column, options)
     record = _records(table, label, options.record_length, timed=clock is not None)
     names, notes = [column.name for column in signals], table.notes + [stamps.note] * bool(stamps.note)
-    return Log(names, values.T, table.rows, record, stamps, clock, table.sample_time, table.was_long, notes)
+    log = Log(names, values.T, table.rows, record, stamps, clock, table.sample_time, table.was_long, notes)
+    return replace(log, counters=tuple(column.name for each in clocks for column in each.columns))
+
+
+def read_like(longest: Log, table: Table, options: Chosen) -> Chosen:
+    """A few rows cannot tell a counter from a signal, so the longest of several tables decides for all.
+
+    Marks the table's signals, and returns the options that leave out its counters.
+    """
+    counters = []
+    for place, column in enumerate(table.columns, 1):
+        if not column.role and column.name in longest.names:
+            column.role = "signal"
+        elif not column.role and column.name in longest.counters:
+            counters.append(place)
+    return replace(options, exclude=[*options.exclude, *counters])
 
 
 def _choose_clock(table: Table, clocks: list[Clock], options: TableOptions) -> tuple[Clock | None, Stamps]:

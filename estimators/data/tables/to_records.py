@@ -1,6 +1,7 @@
 """Records from a frame, by the rules that files are read by."""
 
 import re
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -11,15 +12,22 @@ from estimators.data.forms import Origin, Record, default_names
 
 from .frames import as_pandas, frame_table, numbers_its_rows, own_index
 from .labels import widen
-from .log import Log
+from .log import Log, read_like
 from .options import TableOptions
 from .table import Caution
 from .time.grid import Grid, lay_out
 from .time.order import ordered_log
 
 
+def longest_log(frames: Sequence[Any]) -> Log | None:
+    try:
+        return _read(max(map(as_pandas, frames), key=len), (), False, None)
+    except ValueError:
+        return None  # it is refused in its turn, under its number
+
+
 def frame_records(
-    data: Any, number: int, names: tuple[str, ...] | None, first: Record | None
+    data: Any, number: int, names: tuple[str, ...] | None, first: Record | None, longest: Log | None
 ) -> list[Record]:
     """The records of table `number`: with the signals `names`, or else just those of the `first`."""
     frame = as_pandas(data)
@@ -29,7 +37,7 @@ def frame_records(
         )  # an array's, by place
     wanted = names or (first.names if first else None)
     try:
-        log = _read(frame, wanted or (), only=names is not None)
+        log = _read(frame, wanted or (), names is not None, longest)
         grid, parts = lay_out(log, like=first.sample_time if first else None)
     except ValueError as error:
         text = re.sub(r"^(?=has |holds )", "the table ", str(error))
@@ -72,12 +80,13 @@ def frame_records(
     return records
 
 
-def _read(frame: pd.DataFrame, signals: tuple[str, ...], only: bool) -> Log:
+def _read(frame: pd.DataFrame, signals: tuple[str, ...], only: bool, longest: Log | None) -> Log:
     table = widen(frame_table(frame, signals), TableOptions())
     places = {column.name: place for place, column in enumerate(table.columns, 1) if column.role != "index"}
     if absent := set(signals) - set(places):
         raise ValueError(f"the columns do not match by name: {', '.join(sorted(absent))}")
-    return ordered_log(table, TableOptions(columns=[places[name] for name in signals if only]))
+    options = TableOptions(columns=[places[name] for name in signals if only])
+    return ordered_log(table, read_like(longest, table, options) if longest else options)
 
 
 def _row_steps(index: pd.Index) -> tuple[float, np.ndarray | None]:

@@ -233,3 +233,25 @@ def test_the_index_is_the_time_beside_other_dates_and_ramps():
     assert list(record.times(np.array([0, 299]))) == [MINUTES[0], MINUTES[-1]]
     with pytest.raises(ValueError, match="real numbers"):
         read_records(LOG * 1j)
+
+
+@pytest.mark.parametrize("place", [0, 1])
+@pytest.mark.parametrize("rows", [2, 5])
+def test_the_longest_table_decides_which_columns_are_counters(rows, place):
+    long = pd.DataFrame({"gear": np.round(2 * U), "y": E, "sample": np.arange(300.0)})
+    tables = [long]
+    tables.insert(place, long[:rows].assign(gear=np.arange(rows, dtype=float)))
+    expected = [table[["gear", "y"]].to_numpy() for table in tables]
+    for records in (read_records(tables), read_records(read_signals(tables).records)):
+        assert [record.names for record in records] == [("gear", "y")] * 2
+        np.testing.assert_equal([record.values for record in records], expected)
+    with pytest.raises(ValueError, match="do not match by name: extra"):
+        read_records([long, long[:rows].assign(extra=E[:rows])])
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("freq", ["MS", "ME", "QE", "YS", "YE", "B"])
+def test_later_times_follow_the_calendar(freq):
+    times = pd.date_range("2001-01-01", periods=60, freq=freq)
+    (record,) = read_records(PLANT[:30].set_axis(times[:30]))
+    assert list(record.next_times(30)) == list(times[30:])

@@ -52,11 +52,10 @@ class Grid:
         if self.unit == "business day":
             return time + DAY * (np.busday_offset(days, count) - days).astype(float)
         month = days.astype("datetime64[M]")
-        target = month + count * (12 if self.unit == "year" else 1)
-        day = np.where(days + 1 == month + 1, np.timedelta64(31, "D"), days - month)
-        return time + DAY * (np.minimum(target + day, target + 1 - np.timedelta64(1, "D")) - days).astype(
-            float
-        )
+        one_day, one_month = np.timedelta64(1, "D"), np.timedelta64(1, "M")
+        target = month + count * (12 if self.unit == "year" else 1) * one_month
+        day = np.where(days + one_day == month + one_month, 31 * one_day, days - month)
+        return time + DAY * ((np.minimum(target + day, target + one_month - one_day) - days) / one_day)
 
 
 def lay_out(log: Log, like: float | None = None) -> tuple[Grid | None, list[tuple[Log, np.ndarray]]]:
