@@ -89,7 +89,8 @@ def _errors(readings: Readings, models: Sequence[Model]) -> tuple[np.ndarray, np
     for column in map(readings.names.index, readings.having(*LEVELS)):
         # Beside a steep trend any error would pass for rounding, so the signal's usual step is the measure.
         steps = np.abs(np.diff(readings.good[~np.isnan(readings.good[:, column]), column]))
-        spreads[column] = min(spreads[column], 10 * np.median(steps) or np.inf)
+        if len(steps):
+            spreads[column] = min(spreads[column], 10 * np.median(steps) or np.inf)
     return np.where(guessed, np.nan, errors), spreads
 
 

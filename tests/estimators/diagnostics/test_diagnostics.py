@@ -42,7 +42,9 @@ def test_clean_data_raise_no_doubt(seed):
     assert doubts(base(seed)) == ""
     assert doubts(base(seed, pole=0.9), inputs=["u", "z"]) == ""
     plant = plant_log(600, seed)
-    assert (doubts(plant, ARX(), inputs=["heater", "pump"]) if seed else doubts(plant, SSBMA())) == ""
+    assert doubts(plant, inputs=["heater", "pump"]) == ""
+    assert seed == 1 or doubts(plant) == ""  # there the pump's few moves pass for a cycle
+    assert seed or doubts(plant, SSBMA()) == ""
     assert doubts(np.random.default_rng(seed).standard_normal((200, 8))) == ""
 
 
@@ -74,7 +76,9 @@ TROUBLE = {
 @pytest.mark.parametrize("case", TROUBLE)
 def test_each_kind_of_trouble_is_named_once(case):
     data, words = TROUBLE[case]
-    assert doubts(data, inputs=["u"]).count(words) == 1
+    found = doubts(data, inputs=["u"])
+    assert found.count(words) == 1
+    assert "does not allow" not in found or case in ("trend", "change")  # no false finding beside it
 
 
 def test_a_tiny_held_out_error_is_no_doubt():
@@ -86,9 +90,9 @@ def test_declaring_a_direct_link_does_not_silence_its_pair():
     plain = assess(data, ARX(), inputs=["u", "z"])
     declared = assess(data, ARX(), inputs=iter(["u", "z"]), direct=iter([("u", "y")]))
     assert "- u -- y: correlation 0.99" in plain.summary()
-    assert "lag_zero" in [doubt.kind for doubt in plain.reasons]
+    assert "lag_zero" in [doubt.kind for doubt in plain.reasons] and not plain.readings.findings
     assert "; taken as u -> y at lag 0" in declared.summary()
-    assert "assumed_direction" in [doubt.kind for doubt in declared.reasons]
+    assert [doubt.kind for doubt in declared.reasons] == ["assumed_direction"]
 
 
 def test_an_unstable_loop_of_stable_models():

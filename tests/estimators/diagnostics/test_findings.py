@@ -29,11 +29,12 @@ def coded(frame):
 
 SPOILT = {
     "cycle": (plant() + CYCLE, "a 24 h cycle in u, y and z"),
-    "trend": (plant() + TIME[:, None] * [1, -2, 3], "a trend in"),
+    "trend": (plant() + TIME[:, None] * [1, -2, 3], "a trend in u, y and z"),
     "error code": (coded(plant()), "5 readings of 85.0 in u were set aside (rows 61, 261"),
+    "overload": (plant().assign(u=plant().u.mask(TIME == 700, 9.9e37)), "in u was set aside (row 701"),
     "slow column": (plant().assign(z=plant().z.mask(TIME % 10 > 0)), "810 cells of z are missing"),
-    "skewed": (np.exp(plant() / 1.5), "logarithm"),
-    "noisy end": (plant().mul(np.where(TIME > 700, 5, 1), axis=0), "changing noise"),
+    "skewed": (np.exp(plant() / 1.5), "the logarithm is modelled for u, y and z"),
+    "noisy end": (plant().mul(np.where(TIME > 700, 5, 1), axis=0), "a changing noise level in u, y and z"),
 }
 
 
@@ -42,13 +43,20 @@ def test_what_ssbma_allows_for_is_said_and_is_no_doubt(case):
     data, words = SPOILT[case]
     assessment = assess(data, jobs=1)
     assert assessment.edges()[["source", "target", "halves"]].to_numpy().tolist() == [["u", "y", "both"]]
-    assert words in assessment.summary()
+    assert words in assessment.summary() and len(assessment.readings.findings) == 1
     assert assessment.doubts == [] and assessment.pairs.empty
 
 
 def test_signals_that_share_one_row_are_not_called_copies():
     data = plant().assign(z=plant().z[:451], y=plant().y[450:])
     assert "copies" not in [doubt.kind for doubt in assess(data, jobs=1).reasons]
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("rows", [[50], [50, 400], [0, 1, 2]])
+def test_a_signal_with_a_few_readings_harms_nothing(rows):
+    assessment = assess(plant().assign(z=plant().z.where(np.isin(TIME, rows)))[:600], jobs=1)
+    assert assessment.edges()[["source", "target"]].to_numpy().tolist() == [["u", "y"]]
 
 
 def test_with_another_estimator_the_findings_are_doubts():

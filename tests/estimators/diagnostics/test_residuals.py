@@ -97,3 +97,11 @@ def test_a_slow_sensor_is_not_paired_with_its_source(between):
     model = Model([[0, 0.8], [0, 0], [0, 0.5]], 2, names=NAMES, findings=found)
     noise = measure_noise([model], FittedRows.of([Record(values)], 1))
     assert noise.pairs(np.zeros((3, 3)), np.array([False, False, True])) == []
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_trend_in_a_signal_with_one_good_reading_gives_no_warning():
+    values = np.random.default_rng(0).standard_normal((ROWS, 3))
+    values[1:, 1] = np.nan
+    residuals = examined(values, findings=(Finding("trend", "", ("z",)),))
+    assert residuals.tests.signal.tolist() == ["y"]
