@@ -1,7 +1,11 @@
 import ast
 import re
+import sys
+import tomllib
 from graphlib import TopologicalSorter
+from importlib.metadata import packages_distributions
 from importlib.util import resolve_name
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -70,3 +74,35 @@ def test_the_documented_method_works():
     u, e = np.random.default_rng(0).standard_normal((2, 400))
     network = identify_network(np.c_[u, 2 * np.roll(u, 1) + 0.1 * e], names["Ridge"]())
     assert network["x2"].impulse_responses[0, 1] == pytest.approx(2, abs=0.05)
+
+
+def anchors(page):
+    headings = re.findall(r"(?m)^#+ (.*)", page.read_text(encoding="utf-8"))
+    return {"", *(re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings)}
+
+
+def test_the_links_of_the_docs_lead_somewhere():
+    pages = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
+    links = [
+        (page, page.parent / (path or page.name), anchor)
+        for page in pages
+        for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8"))
+    ]
+    assert {page for page in pages if page.name != "README.md"} <= {target for _, target, _ in links}
+    for page, target, anchor in links:
+        assert target.exists() and (not anchor or anchor in anchors(target)), (page.name, target.name, anchor)
+
+
+def test_the_map_names_every_folder():
+    page = (ROOT / "docs/architecture.md").read_text(encoding="utf-8")
+    assert not {path.parent.name for path in sources() if f"{path.parent.name}/`" not in page}
+
+
+def test_every_library_is_declared():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    wanted = [*project["dependencies"], *chain(*project["optional-dependencies"].values())]
+    declared = {re.split("[<>=]", name)[0] for name in wanted}
+    modules = {name.partition(".")[0] for path in sources() for name in imported_names(path)}
+    owners = packages_distributions()
+    for module in modules - sys.stdlib_module_names - FORBIDDEN.keys():
+        assert declared & {name.lower().replace("_", "-") for name in owners.get(module, [module])}, module
