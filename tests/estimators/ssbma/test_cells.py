@@ -130,9 +130,12 @@ def test_a_regression_on_a_whole_log_is_weighted_least_squares_with_a_constant(s
 def test_a_regression_with_unknown_cells_has_their_conditional_information_and_score(seed):
     view, taps = seen(seed, 0.4, 0.1)
     age, past = view.log.age, windows(view.filled, 2)
-    precisions = view.unknown._precisions
-    *_, errors, spread = conditional(taps, age, view.filled, np.isnan(view.log.values), precisions)
+    precisions, cells = view.unknown._precisions, np.isnan(view.log.values)
     weights = (age >= 2) * view.trust[:, 1]
+    *_, errors, _ = conditional(taps, age, view.filled, cells, precisions)
+    # Cells that the equation never meets, at the ends of a record, count as settled.
+    met = error_map(taps, age)[1::2][weights > 0].any(axis=0).reshape(cells.shape)
+    *_, spread = conditional(taps, age, view.filled, cells & met, precisions)
     root = np.sqrt(weights * precisions[:, 1])
     metric = np.diag(weights) - root[:, None] * spread[:, 1, :, 1] * root
     centred = past - np.tensordot(metric.sum(axis=0), past, 1) / metric.sum()
