@@ -6,21 +6,9 @@ from scipy.sparse.csgraph import connected_components
 from generators import CommonDriverNetwork, RandomNetwork
 from generators.systems.modules import Modules
 from generators.systems.random_systems import RandomSystems, modal_matrix
+from tests.settings import FEEDBACK
 
 pytestmark = pytest.mark.filterwarnings("ignore::scipy.signal.BadCoefficients")
-
-FEEDBACK = {
-    "n_nodes": 16,
-    "density": 2 / 15,
-    "modules": "rational",
-    "pole_radius": 0.9,
-    "min_gain": 0.3,
-    "max_gain": 0.8,
-    "min_variance": 0.25,
-    "noise_order": 2,
-    "max_radius": 0.98,
-    "scale_from": 17,
-}
 
 
 def bank(modules):
