@@ -16,8 +16,6 @@ from .sources.source import Chosen
 
 FEWEST_ROUNDS, MOST_ROUNDS = 2, 7
 FIRST_STEPS, STEPS = 5, 15
-FIRST_BAR = -1.5
-"""The first round admits doubtful links too, as some show only together, or under a tuned kernel."""
 EARLY_SHARE = 0.025
 """Rows whose past is not whole are weighed once if they are this share of all, and again if twice it."""
 MOST_EARLY_ROWS = 1000
@@ -47,11 +45,13 @@ def fit_target(survey: Survey, target: int, lags: int) -> Fit:
     regression = Regression(survey.view, target, lags, sources)
     coefficients, links, chosen = np.zeros(FILTER), sketched.links, sketched.chosen
     chosen, links = choose_sources(regression.contest, coefficients, links, chosen, candidates)
+    if survey.is_plain and not chosen:
+        sources = []
     products = regression.contest.removed(chosen)
     search = Search(FilteredProducts(products, coefficients), links, candidates)
     promising: list[int] = []
     for round_ in range(MOST_ROUNDS):
-        search.sweep(promising, 0.0 if round_ else FIRST_BAR)
+        search.sweep(promising)
         coefficients, links, converged = np.zeros(FILTER), {}, True
         if search.links:
             start = Posterior.of(products, search.data.coefficients, search.links)

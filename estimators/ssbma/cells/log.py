@@ -110,7 +110,7 @@ def _centre_and_scale(signal: np.ndarray) -> tuple[float, float]:
         levels = np.unique(known)
     if len(levels) < 2:
         return (levels[0] if len(levels) else 0.0), 1.0
-    low, high = np.quantile(levels, [0.1, 0.9])
+    low, high = levels[len(levels) // 10], levels[-1 - len(levels) // 10]
     high = max(high, low + 1e-3 * (levels[-1] - levels[0]))  # a decay to zero has most of its levels near it
     shares = np.clip((known - low) / (high - low), -10, 11)  # as shares, the squares cannot overflow
     return low + (high - low) * shares.mean(), (high - low) * shares.std()

@@ -28,6 +28,8 @@ def codes_of(signal: np.ndarray) -> np.ndarray:
     distances = np.abs(levels - lower)
     farthest = np.sort(distances)[-FEWEST_LEVELS // 2 :]
     coded = distances >= farthest[1:][farthest[1:] / OVERLOAD > farthest[:-1]].min(initial=np.inf)
+    if counts.max() < 3:
+        return levels[coded]
     usual = np.median(counts)
     for order in (np.arange(len(levels)), np.arange(len(levels))[::-1]):
         gaps = np.abs(np.diff(levels[order[:FEWEST_LEVELS]]))

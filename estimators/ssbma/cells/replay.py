@@ -46,14 +46,23 @@ class Replay(NamedTuple):
 
 
 def replay(
-    dynamics: Dynamics, values: np.ndarray, age: np.ndarray, variances: np.ndarray, judge: bool = False
+    dynamics: Dynamics,
+    values: np.ndarray,
+    age: np.ndarray,
+    variances: np.ndarray,
+    judge: bool = False,
+    blind: np.ndarray | float = 0.0,
 ) -> Replay:
-    """With `judge`, readings that are more likely wild than true, at these noise variances, are set aside."""
+    """With `judge`, readings that are more likely wild than true, at these noise variances, are set aside.
+
+    `blind` is the variance of what the offsets miss near a record's start.
+    """
     reach = np.zeros((values.shape[1], dynamics.taps.shape[1]))
     np.add.at(reach, np.repeat(np.arange(len(reach)), np.diff(dynamics.starts)), np.abs(dynamics.taps))
     beyond = reach.sum(axis=1, keepdims=True) - reach.cumsum(axis=1)
     unseen, early = np.zeros(values.shape), np.flatnonzero(age < reach.shape[1])
     unseen[early] = beyond.T[age[early]] ** 2
+    unseen += blind
     filled, errors, doubts, wild = _replay(dynamics, values, age, variances + unseen, judge)
     return Replay(filled, errors, doubts, unseen, wild)
 
@@ -94,7 +103,7 @@ def _replay(
                 errors[t, i] = filled[t, i] - prediction
                 if judge and sweep == 0 and not lone and errors[t, i] ** 2 > SHOCK**2 * (noise[t, i] + doubt):
                     ends[i] = _end_if_it_returns(values[:, i], age, t, prediction)
-                    suspects += ends[i] > 0
+                    suspects += int(ends[i] > 0)
             if not suspects:
                 break
             _judge(dynamics, values, filled, unknown, age, noise, t, ends)

@@ -39,10 +39,17 @@ class View:
     _memo: Memo = field(default_factory=Memo, init=False)
 
     @classmethod
-    def of(cls, log: Log, dynamics: Dynamics, noise: np.ndarray, wild: np.ndarray | None) -> "View":
+    def of(
+        cls,
+        log: Log,
+        dynamics: Dynamics,
+        noise: np.ndarray,
+        wild: np.ndarray | None,
+        blind: np.ndarray | float = 0.0,
+    ) -> "View":
         """`noise` is each equation's variance, and `wild` the cells set aside so far; None to judge none."""
         known = log.values if wild is None else np.where(wild, np.nan, log.values)
-        seen = replay(dynamics, known, log.age, np.tile(noise, (len(known), 1)))
+        seen = replay(dynamics, known, log.age, np.tile(noise, (len(known), 1)), blind=blind)
         news = ~(log.held & ~np.isnan(log.values))
         fair = seen.errors * np.sqrt(noise / (noise + seen.unseen + seen.doubts))
         variances, changing, calm = noise_levels(
@@ -53,7 +60,7 @@ class View:
         factors = np.where(clouded, np.maximum(noise, log.floors) / variances.mean(axis=0), 1.0)
         variances, calm = variances * factors, calm * factors
         if wild is not None and (wild.any() or (seen.errors**2 > SHOCK**2 * calm).any()):
-            seen = replay(dynamics, log.values, log.age, calm, judge=True)
+            seen = replay(dynamics, log.values, log.age, calm, judge=True, blind=blind)
         errors = np.nan_to_num(seen.errors)
         scaled = errors * news / np.sqrt(variances + seen.unseen + seen.doubts)
         trust, unknown = shock_weights(scaled**2) * news, None

@@ -129,8 +129,14 @@ def _are_related(errors: np.ndarray, targets: list[int]) -> bool:
     errors = errors[~np.isnan(errors[:, 0])]
     scaled = (errors - errors.mean(axis=0)) / (errors.std(axis=0) + 1e-150)
     modelled = np.isin(np.arange(errors.shape[1]), targets)
-    correlations = (scaled.T @ scaled / len(scaled))[np.triu(modelled | modelled[:, None], 1)]
-    return bool(chdtrc(len(correlations), len(scaled) * correlations @ correlations) < 1e-4)
+    correlations = scaled.T @ scaled / len(scaled)
+    tested, others = (
+        correlations[np.triu(modelled | modelled[:, None], 1)],
+        correlations[~modelled][:, ~modelled],
+    )
+    # Other signals that move together are fewer tests than they seem (Satterthwaite).
+    alike = max((others**2).sum() / max(len(others), 1), 1.0)
+    return bool(chdtrc(len(tested) / alike, len(scaled) * tested @ tested / alike) < 1e-4)
 
 
 def _cost(survey: Survey, drivers: Drivers) -> float:

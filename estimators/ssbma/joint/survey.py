@@ -18,7 +18,7 @@ from estimators.ssbma.regression import Regression
 from estimators.ssbma.selection import sketch
 from estimators.ssbma.sources import levels
 from estimators.ssbma.sources.cycles import Cycle, changing_strength, find_cycles
-from estimators.ssbma.sources.drivers import Drivers
+from estimators.ssbma.sources.drivers import TAPS, Drivers
 from estimators.ssbma.sources.sensors import sensor_source
 from estimators.ssbma.sources.source import Key, Source
 from estimators.ssbma.sources.spectra import Spectra
@@ -256,7 +256,13 @@ def _family(key: Key) -> Hashable:
 
 def _view(log: Log, equations: Sequence[Equation], wild: np.ndarray | None) -> View:
     noise = np.array([equation.noise for equation in equations]) + 1e-12
-    return View.of(log, joined(equations, len(log.age)), noise, wild)
+    # Hidden drivers are estimated from whole windows only.
+    hidden = [
+        (e.offset(len(log.age)) - e.offset(len(log.age), False)).var() if e.has("hidden driver") else 0.0
+        for e in equations
+    ]
+    blind = np.outer(log.age < max(e.lags for e in equations) + TAPS, hidden)
+    return View.of(log, joined(equations, len(log.age)), noise, wild, blind)
 
 
 def _own_pasts(log: Log, order: int) -> list[Equation]:

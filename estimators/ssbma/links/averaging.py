@@ -12,12 +12,10 @@ from .kernel import toeplitz, unseen_taps
 from .posterior import Posterior
 from .search import Verdict
 
-MODELS, DRAW_PAIRS = 12, 10
-SHAPE_DOUBT = 2.0
-"""The decaying prior counts as this many links beside the shapes that the other links have shown."""
+MODELS, DRAW_PAIRS = 8, 15
 WHITENING_LAGS, WHITENING_FALL = 40, 0.94
 WHITENING_FLAT, WHITENING_PEAKED = 0.03, 0.04
-"""Prior size of a correction to the noise model: at all frequencies, and where the shared filter peaks."""
+"""Size of the doubt in the noise model: at all frequencies, and where the shared filter peaks."""
 UNSEEN_WHITENING = 27.0
 """Dynamics too faint to detect widen the draws, as 1 / sqrt(rows); set so that bands cover 95%."""
 
@@ -69,9 +67,10 @@ def _conditional(
     kept, whitening = len(posterior.mean), _whitening_directions(posterior, wanted)
     pushed = whitening @ posterior.full_gram
     between = pushed[:, posterior.columns]
-    gram = np.block([[_with_shared_shapes(posterior), between.T], [between, pushed @ whitening.T]])
-    factor = ridge_cholesky(gram, np.append(1e30 * ~wanted[posterior.owner], np.ones(len(whitening))))
-    mean = dpotrs(factor, np.append(posterior.cross, whitening @ posterior.full_cross), lower=1)[0]
+    gram = np.block([[posterior.gram, between.T], [between, pushed @ whitening.T]])
+    precisions = 1 / posterior.variances + 1e30 * ~wanted[posterior.owner]
+    factor = ridge_cholesky(gram, np.append(precisions, np.ones(len(whitening))))
+    mean = np.append(dpotrs(factor[:kept, :kept], posterior.cross, lower=1)[0], np.zeros(len(whitening)))
 
     errors = dtrtrs(factor, rng.standard_normal((len(mean), DRAW_PAIRS)), lower=1, trans=1)[0].T
     rows = posterior.selection.products.rows
@@ -90,7 +89,7 @@ def _whitening_directions(posterior: Posterior, wanted: np.ndarray) -> np.ndarra
     """Changes of b, each of unit prior variance, that add past residuals to the prediction.
 
     They alter the noise model and leave each link's transfer function as it is. The kernel ties the two
-    together, and would give up some whiteness for shorter responses.
+    together, which makes it too sure of the taps. So these widen the draws; the mean is better without.
     """
     selection, shaping = posterior.selection, posterior.shaping
     own = wanted & (np.array(selection.sources) == selection.products.target)
@@ -104,24 +103,3 @@ def _whitening_directions(posterior: Posterior, wanted: np.ndarray) -> np.ndarra
     peaked = colour * fall * WHITENING_PEAKED / np.linalg.norm(colour[:, 0])
     covariance = np.diag((WHITENING_FLAT * fall) ** 2) + peaked @ peaked.T
     return np.linalg.cholesky(covariance / posterior.noise_variance).T @ delayed
-
-
-def _with_shared_shapes(posterior: Posterior) -> np.ndarray:
-    """The Gram matrix plus a prior precision that expects each link to resemble the others.
-
-    With onsets aligned, this is the predictive covariance of an inverse Wishart prior that is centred on
-    the decaying one.
-    """
-    count, longest = len(posterior.onsets), posterior.age.max() + 1
-    taps = np.zeros((count, longest, len(posterior.root) + 1))
-    scaled_mean = posterior.mean / posterior.noise_variance**0.5
-    taps[posterior.owner, posterior.age] = np.column_stack([posterior.root.T, scaled_mean])
-    shapes = taps @ taps.swapaxes(1, 2)
-    shapes /= np.einsum("jkk->j", shapes)[:, None, None]
-    gram, start = posterior.gram.copy(), 0
-    for others, kept in zip(shapes.sum(axis=0) - shapes, np.bincount(posterior.owner), strict=True):
-        mine, start = slice(start, start + kept), start + kept
-        variances = posterior.variances[mine]
-        covariance = SHAPE_DOUBT * np.diag(variances) + variances.sum() * others[:kept, :kept]
-        gram[mine, mine] += np.linalg.inv(covariance) * (SHAPE_DOUBT + count - 1)
-    return gram

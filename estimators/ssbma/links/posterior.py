@@ -19,10 +19,10 @@ LOWEST, HIGHEST = np.array([[-25.0], [-5.0], [-8.0]]), np.array([[28.0], [2.5], 
 class Selection:
     """The products among some sources, and the prior of their parameters."""
 
-    def __init__(self, products: Products, sources: list[int]) -> None:
+    def __init__(self, products: Products, sources: list[int], shapes: np.ndarray) -> None:
         self.products, self.sources = products, sources
         self.gram, self.cross = products.among(sources), products.cross[sources]
-        self.prior_mean, self.prior_precision = joint_prior(np.array(sources) == products.target)
+        self.prior_mean, self.prior_precision = joint_prior(shapes, np.array(sources) == products.target)
 
 
 class Posterior:
@@ -67,7 +67,8 @@ class Posterior:
     @classmethod
     def of(cls, products: Products, coefficients: np.ndarray, links: Links) -> "Posterior":
         onsets, *shapes = zip(*links.values(), strict=True)
-        return cls(Selection(products, list(links)), list(onsets), np.concatenate([coefficients, *shapes]))
+        selection = Selection(products, list(links), np.array(shapes))
+        return cls(selection, list(onsets), np.concatenate([coefficients, *shapes]))
 
     def moved(self, step: np.ndarray, onsets: list[int] | None = None) -> "Posterior | None":
         """The posterior a step away, unless its filter is not minimum phase."""

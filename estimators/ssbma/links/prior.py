@@ -10,7 +10,7 @@ from .kernel import POLES, ZEROS
 FILTER_SPREADS = np.concatenate([0.7 * 0.55 ** np.arange(POLES), 0.4 * 0.5 ** np.arange(ZEROS)])
 """Prior standard deviations of the shared filter's coefficients."""
 TAILS = 5.0
-"""Degrees of freedom of a new link's prior: it may be quite unlike the others."""
+"""Degrees of freedom of a link's scatter: one may be quite unlike the others."""
 SMALLEST_SIZE = 5.0
 """A link explains at least about this many noise variances over the whole record, or it is no link."""
 FIRST_LINK = 0.2
@@ -21,7 +21,7 @@ HIGHEST_ODDS = 0.5
 
 @dataclass(frozen=True)
 class Family:
-    """Values that scatter about a common centre, which is itself Gaussian about `mean`."""
+    """Values that scatter as Student's t about a common centre, which is itself Gaussian about `mean`."""
 
     mean: float
     centre_spread: float
@@ -32,8 +32,11 @@ class Family:
     def _variances(self, own: np.ndarray) -> np.ndarray:
         return np.where(own, self.own_spread, self.spread) ** 2
 
-    def precision(self, own: np.ndarray) -> np.ndarray:
-        return np.linalg.inv(np.diag(self._variances(own)) + self.centre_spread**2)
+    def precision(self, values: np.ndarray, own: np.ndarray) -> np.ndarray:
+        """Of the Gaussian that touches the prior at these values: Student's t is a mixture of scales."""
+        variances, centre = self._variances(own), self.predict(values.tolist(), own, False)[0]
+        variances = (TAILS * variances + (values - centre) ** 2) / (TAILS + 1)
+        return np.linalg.inv(np.diag(variances) + self.centre_spread**2)
 
     def predict(self, values: list[float], own: np.ndarray, for_own: bool) -> tuple[float, float]:
         """Mean and standard deviation of one more value."""
@@ -48,11 +51,12 @@ DECAYS = Family(mean=-0.7, centre_spread=1.0, spread=0.25, own_spread=0.4)
 LEADS = Family(mean=1.0, centre_spread=1.5, spread=0.3, own_spread=0.5)
 
 
-def joint_prior(own: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Mean and precision of the filter's coefficients and the links' sizes, decays and leads."""
+def joint_prior(shapes: np.ndarray, own: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Mean and precision of the filter and of the links' sizes, decays and leads, near these `shapes`."""
     families = (SIZES, DECAYS, LEADS)
     mean = np.concatenate([np.zeros(len(FILTER_SPREADS)), np.repeat([f.mean for f in families], len(own))])
-    return mean, block_diag(np.diag(FILTER_SPREADS**-2), *(family.precision(own) for family in families))
+    blocks = (family.precision(values, own) for family, values in zip(families, shapes, strict=True))
+    return mean, block_diag(np.diag(FILTER_SPREADS**-2), *blocks)
 
 
 def log_student(values: np.ndarray, mean: float, spread: float) -> np.ndarray:

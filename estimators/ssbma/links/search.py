@@ -48,11 +48,11 @@ class Search:
         self._given_up: set[int] = set()
 
     def sweep(self, promising: list[int], bar: float = 0.0, patience: int = PATIENCE) -> None:
-        """New links must have log odds above `bar`."""
+        """Links from other signals must have log odds above `bar`."""
         own = {self.candidates.target} & self.candidates.first_lags.keys()
         for source in self._absent([*sorted(self.candidates.required | own), *promising]):
             self._try(source)
-        self._revise(max(bar, 0.0))
+        self._revise(bar)
         self._grow(bar, patience)
 
     def give_up(self, source: int) -> None:

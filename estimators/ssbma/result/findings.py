@@ -83,6 +83,8 @@ def _cells(survey: Survey, signals: Signals) -> Iterator[Finding]:
         unread, values = np.isnan(log.readings[:, column]), given[log.origin, column]
         missing, held, on_line = (cells[:, column] for cells in (log.missing, log.held, log.interpolated))
         wild = survey.view.wild[:, column] | (unread & ~(missing | held | on_line))
+        if not (wild | missing | held | on_line).any() and not np.isnan(given[:, column]).any():
+            continue
         levels, counts = np.unique(values[wild], return_counts=True)
         repeated = levels[(counts > 1) | np.isin(levels, log.coded[:, column])]
         for level in repeated[np.argsort(-counts[np.isin(levels, repeated)])][:3]:
