@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from estimators.base import Estimator, Run
 from estimators.data.problem import Problem
@@ -20,6 +20,7 @@ from .result.findings import findings_of
 from .result.model import model_of
 from .result.surroundings import with_surroundings
 
+NOISY_EQUATIONS = 3
 STRONG = 0.2
 """With a link of this strength beyond the survey's lags, the cells are judged again."""
 
@@ -48,12 +49,19 @@ class SSBMA(Estimator):
     def _solve(self, problems: Sequence[Problem], inputs: list[int], run: Run) -> list[Model]:
         signals = problems[0].signals
         survey = settle(signals, problems, inputs, self.lags)
-        models, equations = _fit_all(survey, problems, run)
-        late = (link for model in models for link in model.links() if link["dead_time"] >= survey.lags)
-        if survey.may_have_misjudged() and any(link["strength"] > STRONG for link in late):
-            survey = survey.seen_through(equations)
-            models, equations = _fit_all(survey, problems, run)
-        survey = replace(survey, equations=equations)
+        fits = _fit_all(survey, problems, run)
+        noisy = [problem for problem in problems if fits[problem.target].equation.has("sensor noise")]
+        if len(noisy) < min(NOISY_EQUATIONS, len(problems)):
+            # Noisy sensors show in several equations. In one or two, this is a weak link in disguise.
+            survey = replace(survey, noisy_sensors=False)
+            fits |= _fit_all(survey, noisy, run)
+        links = (link for fit in fits.values() for link in fit.model.links())
+        if survey.may_have_misjudged() and any(
+            link["dead_time"] >= survey.lags and link["strength"] > STRONG for link in links
+        ):
+            survey = survey.seen_through(_with_fits(survey, fits).equations)
+            fits = _fit_all(survey, problems, run)
+        survey, models = _with_fits(survey, fits), [fit.model for fit in fits.values()]
         predictors = _without_drivers(survey, models, run)
         findings = findings_of(survey, signals, inputs)
         return [replace(model, findings=findings) for model in with_surroundings(survey, models, predictors)]
@@ -65,25 +73,35 @@ def find_unmeasured(signals: Signals) -> tuple[Finding, ...]:
         return findings_of(settle(signals, [], [], None), signals, [])
 
 
-def _fit_all(survey: Survey, problems: Sequence[Problem], run: Run) -> tuple[list[Model], list[Equation]]:
-    """The targets' models, and the equations of all signals."""
-    probe, equations = Probe(survey.view, survey.reach), list(survey.equations)
+class _Fitted(NamedTuple):
+    model: Model
+    equation: Equation
 
-    def solve(problem: Problem) -> Model:
-        fit = fit_target(survey, problem.target, max(survey.memory, equations[problem.target].lags))
+
+def _fit_all(survey: Survey, problems: Sequence[Problem], run: Run) -> dict[int, _Fitted]:
+    if not problems:
+        return {}
+    probe = Probe(survey.view, survey.reach)
+
+    def solve(problem: Problem) -> _Fitted:
+        fit = fit_target(survey, problem.target, max(survey.memory, survey.equations[problem.target].lags))
         while lags := probe.longer_memory(problem, fit.equation()):
             fit = fit_target(survey, problem.target, lags)
-        model, equations[problem.target] = model_of(problem, fit)
-        return model
+        return _Fitted(*model_of(problem, fit))
 
-    return run(solve, problems), equations
+    return dict(zip((problem.target for problem in problems), run(solve, problems), strict=True))
+
+
+def _with_fits(survey: Survey, fits: dict[int, _Fitted]) -> Survey:
+    equations = [fits[t].equation if t in fits else sketched for t, sketched in enumerate(survey.equations)]
+    return replace(survey, equations=equations)
 
 
 def _without_drivers(survey: Survey, models: list[Model], run: Run) -> dict[int, Equation]:
     driven = [model for model in models if survey.equations[model.target].has("hidden driver")]
     if not (driven and survey.without_drivers):
         return {}
-    plain = replace(survey.without_drivers, view=survey.view)
+    plain = replace(survey.without_drivers, view=survey.view, noisy_sensors=False)
     fits = run(lambda model: fit_target(plain, model.target, model.lags).equation(), driven)
     return {model.target: fit for model, fit in zip(driven, fits, strict=True)}
 

@@ -50,6 +50,8 @@ class Survey:
     """Of the cycles whose strength changes."""
     events: list[levels.Event] = field(default_factory=list)
     drivers: Drivers | None = None
+    noisy_sensors: bool = True
+    """Whether sensor noise is on offer."""
     undriven: tuple[int, ...] = ()
     """Signals that neither have hidden drivers nor show them."""
     without_drivers: "Survey | None" = None
@@ -143,6 +145,8 @@ class Survey:
         return self._offers + self.drivers.sources(target, self.view.row_sizes)
 
     def sensor_noise(self, target: int, lags: int) -> list[Source]:
+        if not self.noisy_sensors:
+            return []
         taps, noise = [e.taps for e in self.equations], np.array([e.noise for e in self.equations]) + 1e-12
         return sensor_source(self.view.filled, taps, noise, target, lags)
 

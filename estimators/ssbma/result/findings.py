@@ -135,9 +135,8 @@ def _cells(survey: Survey, signals: Signals) -> Iterator[Finding]:
 
 
 def _scales(survey: Survey, signals: Signals) -> Iterator[Finding]:
-    # One equation takes up sensor noise by chance now and then, which is no finding.
     names = [name for name, e in zip(signals.names, survey.equations, strict=True) if e.has("sensor noise")]
-    if len(names) > max(1, len(signals) / 4):
+    if names:
         yield Finding("sensor noise", f"sensor noise in {_listed(names)}, or in their sources", tuple(names))
     if names := [signals.names[column] for column in np.flatnonzero(survey.view.changing)]:
         yield Finding("changing noise", f"a changing noise level in {_listed(names)}", tuple(names))

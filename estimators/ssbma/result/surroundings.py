@@ -27,7 +27,7 @@ def with_surroundings(survey: Survey, models: list[Model], predictors: dict[int,
         if model.target in predictors:
             # The drivers are not known in advance. What foretells them is the links that stood in for them.
             taps, equation = equation.taps, predictors[model.target]
-            responses = equation.taps + equation.sensor_responses - taps
+            responses = equation.taps - taps
             model = replace(model, noise_variance=equation.noise * scale**2)
         if responses.any():
             found = replace(found, hidden_responses=responses * (scale / log.scales)[:, None])

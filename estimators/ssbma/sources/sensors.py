@@ -11,7 +11,7 @@ import numpy as np
 
 from .source import Source
 
-LOG_ODDS = -1.0
+LOG_ODDS = -2.0
 SHARE = 0.3
 """About the largest share of a signal's error variance that is its sensor's."""
 SCATTER = 0.7
@@ -34,7 +34,7 @@ def sensor_source(
             weights *= min(noise[j] / noise[shown_by], 100.0)
             for signal in np.flatnonzero(to_error.any(axis=1)).tolist():
                 passed = np.convolve(weights, to_error[signal])[: lags + 1]
-                pattern[signal, : len(passed)] += passed
+                pattern[signal, : len(passed)] -= passed
         pattern[j] = pattern[target] = 0.0  # the links' own taps are free already
         if pattern.any():
             patterns.append(pattern)
@@ -46,4 +46,6 @@ def sensor_source(
     for column, signal in np.argwhere(responses[1:].any(axis=2)).tolist():
         columns[:, 1 + column] += np.convolve(values[:, signal], responses[1 + column, signal])[: len(values)]
     columns[:, 0] = columns.sum(axis=1) / SCATTER
-    return [Source("sensor noise", target, columns, LOG_ODDS, mimicked, responses, SHARE**2 / noise[target])]
+    return [
+        Source("sensor noise", target, columns, LOG_ODDS, mimicked, responses, SHARE**2 / noise[target], True)
+    ]

@@ -37,6 +37,8 @@ class Source:
     """(columns, signals, lags + 1), if the columns are filtered signals."""
     largest: float = np.inf
     """A bound on the variance of b, over the noise variance."""
+    positive: bool = False
+    """Whether its first column can only add, as a variance does."""
 
     @property
     def is_shared(self) -> bool:
@@ -198,7 +200,7 @@ def _weigh(
 ) -> tuple[float, Strength | None]:
     """The log Bayes factor, summed over variances; and the best of those, if the source is likely there."""
     values, vectors = np.linalg.eigh(gram)
-    if not values[-1] > 1e-10:
+    if not values[-1] > 1e-10 or (source.positive and cross[0] < 0):
         return 0.0, None
     values, variances = np.maximum(values, 1e-13 * values[-1]), np.minimum(SIZES / values[-1], source.largest)
     gains = 1 + variances[:, None] * values
