@@ -1,6 +1,6 @@
 """Weighted products of lagged signals, one source's row at a time: a sparse search needs only a few."""
 
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from estimators.data.sharing import Memo
 
 JITTER = 1e-11
 """Variance added to every column, well above rounding error, so that exact fits stay definite."""
-KEPT_VALUES = 1 << 25
+KEPT_VALUES = 1 << 24
 
 
 class Lagged:
@@ -33,7 +33,7 @@ class Lagged:
         edges = np.flatnonzero(changes)
         self._changes = changes[edges, None]
         self._edges = windows(values, edges, lags).reshape(len(edges), values.shape[1], lags)
-        self.row = lru_cache(max(1, KEPT_VALUES // (values.shape[1] * self.width**2)))(self._row)
+        self._rows: dict[int, np.ndarray] = {}
 
     def against(self, columns: Any) -> np.ndarray:
         """[column, signal, lag] weighted products of dense or sparse columns with the lagged signals."""
@@ -66,8 +66,10 @@ class Lagged:
             blocks[:, lag, 1:] += blocks[:, lag - 1, :-1]
         return blocks + self._jitter * np.eye(self.width)
 
-    def _row(self, source: int) -> np.ndarray:
+    def row(self, source: int) -> np.ndarray:
         """[lag, signal, lag]."""
+        if source in self._rows:
+            return self._rows[source]
         edges, count = self._edges, len(self.present)
         row = np.empty((self.width, count, self.width))
         row[0], row[:, :, 0] = self.present[source], self.present[:, source].T
@@ -76,4 +78,6 @@ class Lagged:
         for lag in range(1, self.width):
             row[lag, :, 1:] += row[lag - 1, :, :-1]
         row[:, source] = self.diagonal[source]
+        if len(self._rows) * row.size < KEPT_VALUES:
+            self._rows[source] = row
         return row

@@ -29,8 +29,8 @@ class Log:
     held: np.ndarray
     """Those that still have a reading are taken as true values, but not as news of their own signal."""
     interpolated: np.ndarray
-    coded: np.ndarray
-    """The code in each cell that held one, and else NaN."""
+    codes: np.ndarray
+    """(codes, 2): a column, and a value in it that stands for no reading."""
     log_centres: np.ndarray
     scant: np.ndarray
     """The signals with too few readings to be modelled. They stand at their means."""
@@ -38,13 +38,14 @@ class Log:
     @classmethod
     def of(cls, signals: Signals) -> "Log":
         readings, age, ticks, record, origin = _on_the_clock(signals.records, ~signals.constant)
-        missing, coded = np.isnan(readings) & ~signals.constant, np.full(readings.shape, np.nan)
+        missing, found = np.isnan(readings) & ~signals.constant, [np.zeros((0, 2))]
         held, interpolated = np.zeros((2, *readings.shape), bool)
         readings[:, signals.constant] = signals.means[signals.constant]
         for column in np.flatnonzero(~signals.constant):
             signal = readings[:, column]
-            is_code = np.isin(signal, repeats.codes_of(signal))
-            coded[is_code, column], signal[is_code] = signal[is_code], np.nan
+            codes = repeats.codes_of(signal)
+            signal[np.isin(signal, codes)] = np.nan
+            found.append(np.column_stack([np.full(len(codes), column), codes]))
             on_line, same = repeats.interpolated_cells(signal, age), repeats.held_cells(signal, age)
             held[:, column] = same
             if same.any() and repeats.is_sporadic(same, signal):
@@ -56,7 +57,18 @@ class Log:
         timed = all(part.ticks is not None for part in signals.records)
         centres = np.zeros(len(signals))
         return cls(
-            readings, age, ticks, record, origin, timed, missing, held, interpolated, coded, centres, scant
+            readings,
+            age,
+            ticks,
+            record,
+            origin,
+            timed,
+            missing,
+            held,
+            interpolated,
+            np.vstack(found),
+            centres,
+            scant,
         )
 
     @cached_property
@@ -74,7 +86,9 @@ class Log:
     @cached_property
     def values(self) -> np.ndarray:
         """The readings with zero mean and unit variance."""
-        return np.ascontiguousarray((self.readings - self.means) / self.scales)
+        values = np.subtract(self.readings, self.means, order="C")
+        values /= self.scales
+        return values
 
     @cached_property
     def floors(self) -> np.ndarray:
@@ -97,7 +111,7 @@ class Log:
             return self
         within = np.arange(count // STRETCHES)
         rows = (np.linspace(0, len(self.age) - len(within), STRETCHES).astype(int)[:, None] + within).ravel()
-        by_row = ("readings", "ticks", "record", "origin", "missing", "held", "interpolated", "coded")
+        by_row = ("readings", "ticks", "record", "origin", "missing", "held", "interpolated")
         age = np.minimum(self.age[rows], np.tile(within, STRETCHES))
         return replace(self, age=age, **{name: getattr(self, name)[rows] for name in by_row})
 
@@ -122,13 +136,13 @@ def _on_the_clock(records: list[Record], live: np.ndarray) -> tuple[np.ndarray, 
     Without a clock, an empty row may be all that parts two experiments. So it is a break, unless the
     stretches between such rows are too short to be experiments.
     """
-    values = np.concatenate([part.values for part in records])
+    values = records[0].values if len(records) == 1 else np.concatenate([part.values for part in records])
     record = np.repeat(np.arange(len(records)), [len(part.values) for part in records])
     clocks = [part.ticks for part in records if part.ticks is not None]
     timed = len(clocks) == len(records)
     ticks = np.concatenate(clocks).astype(float) if timed else np.arange(len(values), dtype=float)
     jumps = np.concatenate([part.ages(np.ones(len(part.values), bool)) == 0 for part in records])
-    origin = np.flatnonzero(~np.isnan(values[:, live]).all(axis=1))
+    origin = np.flatnonzero(~np.isnan(values)[:, live].all(axis=1))
     steps = np.rint(np.diff(ticks[origin], prepend=-np.inf))
     breaks = (steps < 1) | (steps > repeats.LONGEST_BRIDGE + 1) | (np.diff(record[origin], prepend=-1) != 0)
     if not timed:
@@ -140,7 +154,8 @@ def _on_the_clock(records: list[Record], live: np.ndarray) -> tuple[np.ndarray, 
     counts = np.where(breaks, 1, steps).astype(int)
     places, every = counts.cumsum() - 1, np.arange(counts.sum())
     readings = np.full((len(every), values.shape[1]), np.nan, order="F")
-    readings[places] = values[origin]
+    for column, signal in enumerate(values.T):
+        readings[places, column] = signal[origin]
     age = every - np.repeat(np.maximum.accumulate(np.where(breaks, places, 0)), counts)
     ticks = every + np.repeat(ticks[origin] - places, counts)
     return readings, age, ticks, np.repeat(pieces, counts), np.repeat(origin, counts)

@@ -72,7 +72,7 @@ class View:
     def as_read(cls, log: Log) -> "View":
         """Of a log with no unknown cell and steady noise; the errors are those of each signal's own past."""
         ones, steady = np.broadcast_to(1.0, log.values.shape), np.zeros(log.values.shape[1], bool)
-        errors, rows = ones.copy(), np.flatnonzero(log.age[:MOST_ROWS] >= OWN_LAGS)
+        errors, rows = ones.astype(np.float32), np.flatnonzero(log.age[:MOST_ROWS] >= OWN_LAGS)
         errors[:MOST_ROWS] = whitened(log.values[:MOST_ROWS], rows, OWN_LAGS)
         return cls(log, log.values, errors, ones, steady, ones, np.broadcast_to(False, ones.shape))
 

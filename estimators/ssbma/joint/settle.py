@@ -59,11 +59,14 @@ def settle(signals: Signals, problems: Sequence[Problem], inputs: list[int], lag
     if not survey.is_plain:
         return survey.seen_through(survey.equations)
     if log is survey.view.log is not whole and _is_like(whole, log):
-        return replace(survey, view=View.as_read(whole))
+        return replace(survey, view=View.as_read(whole), noisy_sensors=False)
     return survey
 
 
 def _is_like(whole: Log, part: Log) -> bool:
     """Whether no cell of the whole is unknown, or far outside the range of the part that was surveyed."""
     low, high = part.readings.min(axis=0), part.readings.max(axis=0)
-    return bool((np.abs(whole.readings - (low + high) / 2) <= high - low).all())
+    margin = (high - low) / 2
+    return bool(
+        ((whole.readings.min(axis=0) >= low - margin) & (whole.readings.max(axis=0) <= high + margin)).all()
+    )

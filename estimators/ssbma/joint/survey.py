@@ -210,7 +210,7 @@ class Survey:
 
     def _with_sources(self, earlier: View | None) -> "Survey":
         view, cycles, strengths = self.view, self.cycles, self.strengths
-        if earlier is None or np.count_nonzero(view.wild != earlier.wild) > view.wild.sum() / 5:
+        if earlier is None or np.count_nonzero(view.wild != earlier.wild) > 2 + view.wild.sum() / 5:
             cycles = find_cycles(view.filled, view.log.ticks, view.log.age)
             # Without a clock, what repeats more slowly than a record is only the way that they were stacked.
             cycles = [

@@ -58,7 +58,7 @@ def _drivers(survey: Survey, signals: Signals) -> Iterator[Finding]:
 
 
 def _cells(survey: Survey, signals: Signals) -> Iterator[Finding]:
-    log, given = survey.view.log, np.concatenate([record.values for record in signals.records])
+    log = survey.view.log
 
     numbers = _row_numbers(signals)
 
@@ -80,13 +80,14 @@ def _cells(survey: Survey, signals: Signals) -> Iterator[Finding]:
     for column, name in enumerate(signals.names):
         if log.scant[column] or signals.constant[column]:
             continue
-        unread, values = np.isnan(log.readings[:, column]), given[log.origin, column]
+        given = np.concatenate([record.values[:, column] for record in signals.records])
+        unread, values = np.isnan(log.readings[:, column]), given[log.origin]
         missing, held, on_line = (cells[:, column] for cells in (log.missing, log.held, log.interpolated))
         wild = survey.view.wild[:, column] | (unread & ~(missing | held | on_line))
-        if not (wild | missing | held | on_line).any() and not np.isnan(given[:, column]).any():
+        if not (wild | missing | held | on_line).any() and not np.isnan(given).any():
             continue
         levels, counts = np.unique(values[wild], return_counts=True)
-        repeated = levels[(counts > 1) | np.isin(levels, log.coded[:, column])]
+        repeated = levels[(counts > 1) | np.isin(levels, log.codes[log.codes[:, 0] == column, 1])]
         for level in repeated[np.argsort(-counts[np.isin(levels, repeated)])][:3]:
             same = (values == level) & (wild | (held & unread))
             what = f"of {float(level)!r} in {name}"
@@ -107,7 +108,7 @@ def _cells(survey: Survey, signals: Signals) -> Iterator[Finding]:
         )
         yield from found(
             "missing",
-            np.flatnonzero(np.isnan(given[:, column]) & (numbers > 0)),
+            np.flatnonzero(np.isnan(given) & (numbers > 0)),
             name,
             f"cell of {name} is missing",
             f"cells of {name} are missing",

@@ -17,9 +17,7 @@ KNOTS = 200
 def with_surroundings(survey: Survey, models: list[Model], predictors: dict[int, Equation]) -> list[Model]:
     """`predictors` are the fits without hidden drivers, of the targets that have any."""
     log = survey.view.log
-    rows, columns = np.nonzero(~np.isnan(log.coded))
-    codes = np.unique(np.column_stack([columns, log.coded[rows, columns]]), axis=0)
-    blank = Surroundings(log.log_centres, log.timed, codes=codes)
+    blank = Surroundings(log.log_centres, log.timed, codes=log.codes)
     finished = []
     for model in models:
         equation, found, scale = survey.equations[model.target], blank, log.scales[model.target]
@@ -34,7 +32,7 @@ def with_surroundings(survey: Survey, models: list[Model], predictors: dict[int,
         found = _with_levels(_with_cycles(found, equation, scale), equation, log, scale)
         if not len(found.levels):
             model = replace(model, means=_operating_point(log, model.target, equation))
-        if equation.chosen or len(codes) or log.log_centres.any() or found.hidden_responses is not None:
+        if equation.chosen or len(log.codes) or log.log_centres.any() or found.hidden_responses is not None:
             model = replace(model, surroundings=found)
         finished.append(model)
     return finished

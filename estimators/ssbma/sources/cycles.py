@@ -11,7 +11,7 @@ from .source import Source
 
 LOG_ODDS = -3.0
 MOST_LINES, MOST_HARMONICS = 24, 96
-MOST_CELLS = 20_000_000
+LONGEST_SPAN, MOST_CELLS = 10_000_000, 1_500_000
 FEWEST_PERIODS = 4
 """Anything slower is drift."""
 BLOCK, PADDING = 24, 2
@@ -103,11 +103,14 @@ def find_cycles(values: np.ndarray, ticks: np.ndarray, age: np.ndarray) -> list[
     """The cycles that may be in filled values. The evidence decides which are, signal by signal."""
     places = np.rint(ticks - ticks.min()).astype(int)
     span = places.max() + 1
-    if min(span, len(values)) < 4 * BLOCK or span * values.shape[1] > MOST_CELLS:
+    if min(span, len(values)) < 4 * BLOCK or span > LONGEST_SPAN:
         return []
     flat = _flattened(values, _poles(values), age)  # a flatter spectrum leaks less
-    lines = _lines(flat[:, flat.any(axis=0)], places)
-    return _families(lines, span)
+    flat = flat[:, flat.any(axis=0)]
+    if span * flat.shape[1] > MOST_CELLS:  # over so long a span, a line stands out of any mixture too
+        mixtures = np.random.default_rng(0).standard_normal((flat.shape[1], max(1, MOST_CELLS // span)))
+        flat = flat / flat.std(axis=0) @ mixtures
+    return _families(_lines(flat, places), span)
 
 
 def _lines(flat: np.ndarray, places: np.ndarray) -> list[tuple[float, float]]:
