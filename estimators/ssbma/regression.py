@@ -13,6 +13,9 @@ from .links.products import Products
 from .sources.source import Contest, Key, Source
 
 PROBES = 4
+DAMPING = 0.1
+"""Beside sparse signals, this share of what their cells would tell is left in the metric. That moves no
+solution, and keeps the steps towards it from overshooting."""
 
 
 class Regression:
@@ -49,7 +52,7 @@ class Regression:
         gram = np.block([[gram, between], [between.T, own.T @ weighted]])
 
         # What sets this target's metric apart comes as extra rows: of the signals, and beside them.
-        changed = np.flatnonzero(weights != base.weights)
+        changed, kept = np.flatnonzero(weights != base.weights), 1 - DAMPING * view.is_sparse.any()
         extra, signs = view.windows(changed, lags), (weights - base.weights)[changed]
         beside = np.hstack([_dense(block[changed]) for block in (*blocks, own)])
         if unknown and loss:
@@ -57,11 +60,11 @@ class Regression:
             own[:, -1] -= unknown.errors[:, target]
             extra = np.concatenate([extra, loss.of(view.all_windows(lags))])
             beside = np.vstack([beside, np.hstack([loss.of(block) for block in (*blocks, own)])])
-            signs = np.append(signs, -np.ones(len(extra) - len(signs)))
+            signs = np.append(signs, np.full(len(extra) - len(signs), -kept))
             rows, gram[-1, -1] = _rows_left(unknown.errors[:, target], weights, loss, rows, gram[-1, -1])
         lagged += np.tensordot(beside.T * signs, extra, 1)
         gram += beside[: len(changed)].T * signs[: len(changed)] @ beside[: len(changed)]
-        gram -= beside[len(changed) :].T @ beside[len(changed) :]
+        gram -= kept * (beside[len(changed) :].T @ beside[len(changed) :])
 
         # Unknown cells may take all that the rows hold, and leave only rounding error.
         count = max(gram[0, 0], 1e-6 * weights.sum(), 1e-300)

@@ -49,7 +49,10 @@ def with_drivers(survey: Survey, targets: list[int]) -> Survey | None:
     rival = _Trial(frozen, _cost(frozen, Drivers.none(Spectra(errors))))
     trials = [_annealed(_with_few_links(frozen), rival), *([_annealed(frozen, rival)] if related else [])]
     best = min(trials, key=_with_tolls)
-    if best.survey.drivers and _links_spared(best, rival) > len(survey.equations) / 2:
+    many_links = bool(best.survey.drivers) and _links_spared(best, rival) > len(survey.equations) / 2
+    if not (related or many_links):  # the drivers then only stand for a few weak links or ill-fitted rows
+        return None
+    if many_links:
         # Drivers that start afresh from better links often leave the last false ones behind.
         best = min(best, _annealed(best.survey, rival), key=_with_tolls)
     return (

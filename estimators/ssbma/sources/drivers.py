@@ -17,7 +17,7 @@ from .spectra import Spectra
 TAPS, MARGIN = 8, 2
 """A driver may reach signals this many samples apart; an equation may shift it by the margin more."""
 HIGHEST_ORDER = 12
-MOST_DRIVERS = 5
+MOST_DRIVERS = 4
 THIRD_SIGNAL = 10.0
 """The least that a driver must explain of a third signal, in noise variances over the whole log."""
 STEPS = 10
