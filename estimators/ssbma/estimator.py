@@ -21,6 +21,7 @@ from .result.model import model_of
 from .result.surroundings import with_surroundings
 
 NOISY_EQUATIONS = 3
+"""The fewest in which sensor noise must show."""
 STRONG = 0.2
 """With a link of this strength beyond the survey's lags, the cells are judged again."""
 

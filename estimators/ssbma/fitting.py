@@ -7,7 +7,7 @@ import numpy as np
 from .equation import Equation
 from .joint.survey import Survey
 from .links.posterior import FILTER, Posterior
-from .links.products import FilteredProducts
+from .links.products import FilteredProducts, Products
 from .links.search import Search, Verdict
 from .links.tuning import tune
 from .regression import Regression
@@ -58,7 +58,8 @@ def fit_target(survey: Survey, target: int, lags: int) -> Fit:
             posterior, converged = tune(start, STEPS if round_ else FIRST_STEPS)
             coefficients, links = posterior.coefficients, posterior.links
             if round_ < min(FEWEST_ROUNDS, int(np.mean(survey.view.log.age < lags) / EARLY_SHARE)):
-                regression = Regression(survey.view, target, lags, sources, _early(survey, posterior))
+                early = _early(survey, posterior, regression.contest.bare)
+                regression = Regression(survey.view, target, lags, sources, early)
         if round_ < FEWEST_ROUNDS:
             chosen, links = choose_sources(regression.contest, coefficients, links, chosen, candidates)
             products = regression.contest.removed(chosen)
@@ -75,7 +76,7 @@ def fit_target(survey: Survey, target: int, lags: int) -> Fit:
     )
 
 
-def _early(survey: Survey, posterior: Posterior) -> np.ndarray:
+def _early(survey: Survey, posterior: Posterior, bare: Products) -> np.ndarray:
     """Weights for the rows with part of their past missing, which is set to the mean.
 
     What that past would have contributed is extra noise, so a row counts less by the size of the
@@ -86,8 +87,7 @@ def _early(survey: Survey, posterior: Posterior) -> np.ndarray:
     early = early[np.argsort(-age[early], kind="stable")[:MOST_EARLY_ROWS]]
 
     taps, sources = posterior.responses(posterior.mean), posterior.selection.sources
-    bare = posterior.selection.products
-    gram = (bare.base if isinstance(bare.base, type(bare)) else bare).among(sources)
+    gram = bare.among(sources)
     by_lags = np.einsum("ik,ikl->kl", taps, np.einsum("ikjl,jl->ikl", gram, taps))
     known = by_lags[::-1, ::-1].cumsum(axis=0).cumsum(axis=1).diagonal()[::-1] / posterior.residual
     unknown = (posterior.responses(posterior.root) ** 2).sum(axis=(0, 1))[::-1].cumsum()[::-1]

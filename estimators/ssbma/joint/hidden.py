@@ -24,6 +24,7 @@ BARS = (15.0, 15.0, 10.0, 0.0, 0.0)
 NEARLY = 30.0
 """In log evidence."""
 REDUNDANT = 1e-3
+"""A signal is a sum of others if they leave less than this share of its changes."""
 COMMON_PARTS = 2
 
 

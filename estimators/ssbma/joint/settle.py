@@ -44,11 +44,10 @@ def settle(signals: Signals, problems: Sequence[Problem], inputs: list[int], lag
     def start(log: Log) -> Survey:
         return Survey.first(log, candidates, memory, reach, targets, set_inputs)
 
-    survey = start(
-        on_the_best_scale(
-            log, lambda trial: start(trial).sketched(lags=min(memory, int(np.median(trial.age)) + 1)).cost
-        )
-    )
+    def cost(trial: Log) -> float:
+        return start(trial).sketched(lags=min(memory, int(np.median(trial.age)) + 1)).cost
+
+    survey = start(on_the_best_scale(log, cost))
     if (survey.view.trust < 0.5).any():
         # A pulse may act late, and must show that before it is taken for a wild reading.
         survey = survey.sketched(lags=memory)

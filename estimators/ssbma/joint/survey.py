@@ -23,6 +23,8 @@ from estimators.ssbma.sources.sensors import sensor_source
 from estimators.ssbma.sources.source import Key, Source
 from estimators.ssbma.sources.spectra import Spectra
 
+from .own_pasts import own_pasts
+
 LAGS, FIRST_ORDER = 12, 6
 MOST_ROUNDS = 5
 SLACK = 0.01
@@ -68,7 +70,7 @@ class Survey:
         set_inputs: tuple[int, ...],
     ) -> "Survey":
         """Each signal by its own past, and then one sweep for links. No reading is judged before that."""
-        equations = _own_pasts(log, min(FIRST_ORDER, memory))
+        equations = own_pasts(log, min(FIRST_ORDER, memory))
         survey = cls(
             _view(log, equations, None), equations, candidates, memory, reach, set_inputs
         )._with_sources(None)
@@ -196,7 +198,7 @@ class Survey:
         if not standing.any():
             return self
         log = log.without(standing)
-        afresh = zip(_own_pasts(log, 1), self.equations, strict=True)
+        afresh = zip(own_pasts(log, 1), self.equations, strict=True)
         equations = [new if standing[:, column].any() else old for column, (new, old) in enumerate(afresh)]
         return replace(self, view=replace(self.view, log=log), equations=equations)
 
@@ -267,29 +269,3 @@ def _view(log: Log, equations: Sequence[Equation], wild: np.ndarray | None) -> V
     ]
     blind = np.outer(log.age < max(e.lags for e in equations) + TAPS, hidden)
     return View.of(log, joined(equations, len(log.age)), noise, wild, blind)
-
-
-def _own_pasts(log: Log, order: int) -> list[Equation]:
-    """By least squares; or where few windows are whole, as the first-order decay between readings."""
-    equations, rows = [], np.flatnonzero(log.age >= order)
-    for column, signal in enumerate(log.values.T):
-        taps, windows = (
-            np.zeros((log.values.shape[1], order + 1)),
-            signal[rows[:, None] - np.arange(order + 1)],
-        )
-        whole = windows[~np.isnan(windows).any(axis=1)]
-        if len(whole) > max(4 * order, np.count_nonzero(~np.isnan(signal)) / 4):
-            means = whole.mean(axis=0)
-            gram = (whole - means).T @ (whole - means) / len(whole)
-            gram += 1e-11 * max(gram[0, 0], 1.0) * np.eye(order + 1)
-            taps[column, 1:] = np.linalg.solve(gram[1:, 1:], gram[0, 1:])
-            noise, constant = gram[0, 0] - gram[0] @ taps[column], means[0] - means @ taps[column]
-        else:
-            known = np.flatnonzero(~np.isnan(signal))
-            apart = np.median(np.diff(known)) if len(known) > 1 else 1.0
-            pairs = known[:-1][np.diff(known) <= apart], known[1:][np.diff(known) <= apart]
-            likeness = signal[pairs[0]] @ signal[pairs[1]] / (signal[pairs[0]] @ signal[pairs[0]] + 1e-300)
-            taps[column, 1] = np.clip(likeness, 0.05, 0.9999) ** (1 / apart)
-            noise, constant = 1 - taps[column, 1] ** 2, 0.0
-        equations.append(Equation(taps, max(noise, 0.0), constant))
-    return equations

@@ -12,13 +12,16 @@ from .source import Source
 LOG_ODDS = -3.0
 MOST_LINES, MOST_HARMONICS = 24, 96
 LONGEST_SPAN, MOST_CELLS = 10_000_000, 1_500_000
+"""Bounds on the Fourier transform: its length, and that times its signals."""
 FEWEST_PERIODS = 4
 """Anything slower is drift."""
 BLOCK, PADDING = 24, 2
 """The spectrum's background is its median over this many frequencies."""
 BANDWIDTHS, STRENGTH_SPREAD, LEAST_GAIN = (1.5, 3.0, 6.0, 12.0, 24.0, 48.0), 0.4, 15.0
+"""Of a changing strength: its smoothing in rows, its prior deviation, and the log evidence it needs."""
 CHANGING_COLUMNS = 64
 SIDEBAND = 0.04
+"""A line within this share of a cycle's frequency from one of its harmonics belongs to it."""
 FAINT = 0.3
 """The prior amplitude of a harmonic that showed no line, beside the weakest that did."""
 

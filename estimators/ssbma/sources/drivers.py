@@ -24,6 +24,7 @@ STEPS = 10
 POOLING = 0.1
 """The share of a tap's prior variance that it has in common with the other taps of its loading."""
 FAINT = 0.05
+"""An equation may also use a driver at the lags after its loading's, with this share of the variance."""
 LEAST_OWN_NOISE = 0.02
 """A share of each error's variance. Without it, a driver could be one signal's own noise."""
 
