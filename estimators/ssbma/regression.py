@@ -10,7 +10,7 @@ from .cells.lagged import JITTER, Lagged
 from .cells.unknown import Loss
 from .cells.view import View
 from .links.products import Products
-from .sources.source import Contest, Key, Source
+from .sources.source import Contest, Key, Source, dense
 
 PROBES = 4
 DAMPING = 0.1
@@ -54,7 +54,7 @@ class Regression:
         # What sets this target's metric apart comes as extra rows: of the signals, and beside them.
         changed, kept = np.flatnonzero(weights != base.weights), 1 - DAMPING * view.is_sparse.any()
         extra, signs = view.windows(changed, lags), (weights - base.weights)[changed]
-        beside = np.hstack([_dense(block[changed]) for block in (*blocks, own)])
+        beside = np.hstack([dense(block[changed]) for block in (*blocks, own)])
         if unknown and loss:
             # The cells' means already account for the target's errors, so only its fitted part loses.
             own[:, -1] -= unknown.errors[:, target]
@@ -93,12 +93,8 @@ def _shared(base: Lagged, sources: list[Source]) -> tuple[list[Any], np.ndarray,
         sparse.diags_array(base.weights) @ block if sparse.issparse(block) else base.weights[:, None] * block
         for block in blocks
     ]
-    gram = np.block([[_dense(left.T @ right) for right in weighted] for left in blocks])
+    gram = np.block([[dense(left.T @ right) for right in weighted] for left in blocks])
     return blocks, np.concatenate([base.against(block) for block in blocks]), gram
-
-
-def _dense(block: Any) -> np.ndarray:
-    return block.toarray() if sparse.issparse(block) else block
 
 
 def _rows_left(

@@ -99,7 +99,6 @@ class View:
 
     def lagged(self, target: int, lags: int) -> Lagged:
         """The products over the rows with a whole window. Signals with the same weights share them."""
-
         weights = self.weights[:, target] * (self.log.age >= lags) * ~self._long_gaps[:, target]
         own = self.changing[target] or self._long_gaps[:, target].any()
         if own and self.filled.size * len(self.changing) * lags > KEPT_VALUES:

@@ -5,15 +5,15 @@ search starts from few links, and lowers the odds that a link must have step by 
 """
 
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 from scipy.linalg import cho_solve
 from scipy.special import chdtrc
 
 from estimators.numerics.least_squares import ridge_cholesky
 from estimators.ssbma.sources.drivers import TAPS, Drivers
+from estimators.ssbma.sources.source import dense
 from estimators.ssbma.sources.spectra import Spectra, without_common_parts
 
 from .survey import Survey
@@ -103,8 +103,7 @@ def _with_tolls(trial: _Trial) -> float:
 def _with_few_links(survey: Survey) -> Survey:
     """Fitted afresh to the signals without what they have most in common, at each frequency."""
     view, sources = survey.view, [source for source in survey.used_sources if source.name != "drift"]
-    blocks: list[Any] = [np.ones((len(view.filled), 1)), *(source.columns for source in sources)]
-    columns = np.hstack([block.toarray() if sparse.issparse(block) else block for block in blocks])
+    columns = np.column_stack([np.ones(len(view.filled)), *(dense(source.columns) for source in sources)])
     root = ridge_cholesky(columns.T @ columns)
     known = columns @ cho_solve((root, True), columns.T @ view.filled)
     free = np.setdiff1d(np.arange(len(survey.equations)), survey.undriven)

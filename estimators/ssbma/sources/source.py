@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy import sparse
 from scipy.linalg.blas import dtrsm
 from scipy.linalg.lapack import dpotrs, dtrtri
 
@@ -51,6 +52,10 @@ class Source:
 
 
 Key = tuple[Kind, Hashable]
+
+
+def dense(columns: Any) -> np.ndarray:
+    return columns.toarray() if sparse.issparse(columns) else columns
 
 
 class Strength(NamedTuple):
