@@ -20,7 +20,7 @@ class Place(int):
 
 def column_of(signal: Signal, names: Sequence[str]) -> int:
     """A label wins over an index."""
-    if str(signal) in names and not isinstance(signal, Place):
+    if not isinstance(signal, Place) and str(signal) in names:
         return names.index(str(signal))
     if isinstance(signal, Integral) and not isinstance(signal, bool) and -len(names) <= signal < len(names):
         return int(signal) % len(names)

@@ -11,6 +11,8 @@ LARGEST = 1e300
 """Stands for infinity while quantiles are interpolated."""
 MOST_VALUES = 10**8
 """In the paths behind one answer: 0.8 GB."""
+MOST_DRAWN_TAPS, FEWEST_DRAWS = 4 * 10**6, 80
+"""A large network's intervals rest on fewer of its draws."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,18 +39,17 @@ def check_request(steps: Any, level: Any = 0.95, width: int = 1) -> None:
         raise ValueError(f"level must lie between 0 and 1, such as 0.95, not {level!r}")
 
 
-def joint_draws(models: Sequence[Any], lags: int, most: int = 1000) -> dict[int, np.ndarray]:
-    """For each target with draws, (draws, its sources, lags + 1).
+def joint_draws(models: Sequence[Any], most: int = 1000) -> dict[int, np.ndarray]:
+    """For each target with draws, (draws, its sources, its lags + 1).
 
     The models' posteriors are independent, though their draws may come from one seed; so each is shuffled.
     """
     drawn = [model for model in models if model.draws is not None and model.draws.size]
-    count, draws = min([most, *(len(model.draws) for model in drawn)]), {}
-    for model in drawn:
-        chosen = np.random.default_rng(model.target).permutation(len(model.draws))[:count]
-        draws[model.target] = np.zeros((count, model.draws.shape[1], lags + 1))
-        draws[model.target][..., : model.lags + 1] = model.draws[chosen]
-    return draws
+    affordable = max(FEWEST_DRAWS, MOST_DRAWN_TAPS // max(sum(model.draws[0].size for model in drawn), 1))
+    count = min([most, affordable, *(len(model.draws) for model in drawn)])
+    return {
+        m.target: m.draws[np.random.default_rng(m.target).permutation(len(m.draws))[:count]] for m in drawn
+    }
 
 
 def interval(best: np.ndarray, draws: np.ndarray | None, level: float) -> tuple[np.ndarray, np.ndarray]:

@@ -7,10 +7,18 @@ from typing import Any
 
 import numpy as np
 
+from .taps import Taps
+
 ONSET = 0.1
 """Where a method gives no dead time, a response starts at its first tap above this share of its peak."""
 WASHED_OUT = 0.1
 """A step response that ends below this share of its peak has no time constant."""
+
+
+def findings_in(models: Sequence[Any]) -> tuple[Any, ...]:
+    """Each once. The models of one fit share a single tuple of them, which is read only once."""
+    distinct = {id(model.findings): model.findings for model in models}
+    return tuple(dict.fromkeys(finding for findings in distinct.values() for finding in findings))
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,8 +29,7 @@ class Equations:
     """
 
     names: tuple[str, ...]
-    taps: np.ndarray
-    """[target, source, lag]."""
+    taps: Taps
     centre: np.ndarray
     constants: np.ndarray
     """What is left because each model has an operating point of its own."""
@@ -36,37 +43,27 @@ class Equations:
     def of(cls, models: Sequence[Any], hidden: bool = True) -> "Equations":
         """The signals that have no `Model` here are taken as given. `hidden=False` keeps the links alone."""
         count = len(models[0].names)
-        responses = [(model.target, model.impulse_responses) for model in models] + [
-            (model.target, model.surroundings.hidden_responses)
-            for model in models
-            if hidden and model.surroundings and model.surroundings.hidden_responses is not None
-        ]
-        taps = np.zeros((count, count, max(response.shape[1] for _, response in responses)))
-        for target, response in responses:
-            taps[target, :, : response.shape[1]] += response
+        taps = Taps.of(count, {model.target: model.terms(hidden) for model in models})
         centre, constants, surroundings = models[0].means.copy(), np.zeros(count), [None] * count
         targets = [model.target for model in models]
         centre[targets] = [model.means[model.target] for model in models]
         for model in models:
-            constants[model.target] = taps[model.target].sum(axis=1) @ (centre - model.means)
+            sources, weights = taps.into(model.target)
+            constants[model.target] = weights.sum(axis=1) @ (centre - model.means)[sources]
             surroundings[model.target] = model.surroundings
         names, modelled = models[0].names, np.isin(range(count), targets)
-        stale = {
-            name for m in models for f in m.findings if f.kind == "held" and f.spans for name in f.signals
-        }
+        stale = {name for f in findings_in(models) if f.kind == "held" and f.spans for name in f.signals}
         held = modelled & [name in stale for name in names]
         return cls(names, taps, centre, constants, surroundings, modelled, held)
 
     def with_inputs(self, input_taps: np.ndarray) -> "Equations":
         """Each signal without a model follows its own past, by these (signals, lags + 1) taps."""
-        taps = np.pad(self.taps, ((0, 0), (0, 0), (0, max(0, input_taps.shape[1] - 1 - self.lags))))
-        inputs = np.flatnonzero(~self.modelled)
-        taps[inputs, inputs, : input_taps.shape[1]] = input_taps[inputs]
-        return replace(self, taps=taps)
+        rows = {i: (np.array([i]), input_taps[[i]]) for i in np.flatnonzero(~self.modelled).tolist()}
+        return replace(self, taps=self.taps.with_rows(rows))
 
     @property
     def lags(self) -> int:
-        return self.taps.shape[2] - 1
+        return self.taps.lags
 
     @cached_property
     def log_centres(self) -> np.ndarray:
@@ -77,7 +74,8 @@ class Equations:
         """(time, signals) readings as z. A code, a held value or one without a logarithm becomes NaN."""
         values, logged = np.array(values, float), self.log_centres > 0
         values[1:][(values[1:] == values[:-1]) & self.held] = np.nan
-        for column, code in {tuple(row) for around in self.surroundings if around for row in around.codes}:
+        tables = {around.codes.tobytes(): around.codes for around in self.surroundings if around}
+        for column, code in {tuple(row) for codes in tables.values() for row in codes}:
             values[values[:, int(column)] == code, int(column)] = np.nan
         centres, readings = self.log_centres[logged], values[:, logged]
         values[:, logged] = centres * (1 + np.log(np.where(readings > 0, readings, np.nan) / centres))

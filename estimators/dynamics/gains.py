@@ -10,7 +10,7 @@ from .bands import check_request, interval, joint_draws
 from .equations import ONSET, WASHED_OUT, Equations
 from .noise import Noise
 from .poles import SLOWEST_LEAK, Fate, fate, loops
-from .responses import downstream, linked, moved
+from .responses import downstream, moved
 
 RISEN = 1 - np.exp(-1)
 LONGEST_RISE = 2**17
@@ -23,8 +23,8 @@ class Paths:
     def __init__(self, models: Sequence[Any], noise: Noise, level: float) -> None:
         check_request(1, level)
         self.taps, self.level = Equations.of(models, hidden=False).taps, level
-        self.adjacency, self.rows = linked(self.taps), noise.rows.diagonal()
-        self.draws = joint_draws(models, self.taps.shape[2] - 1)
+        self.adjacency, self.rows = self.taps.linked, noise.rows.diagonal()
+        self.draws = joint_draws(models)
         self.static_draws = self._static_draws(noise)
         self.fate = cache(self._fate)
 
@@ -48,15 +48,16 @@ class Paths:
             yield {"target": target, "kind": "unstable"}
 
     def _steady(self, source: int, targets: np.ndarray, runaway: np.ndarray) -> Iterator[dict[str, Any]]:
-        def solved(static: np.ndarray) -> np.ndarray:
-            loop = np.eye(len(targets)) - static[..., targets[:, None], targets]
-            return np.linalg.solve(loop, static[..., targets, source, None])[..., 0]
+        loop = self.taps.among(targets)
 
-        gains = solved(self.taps.sum(axis=2))
+        def solved(static: np.ndarray) -> np.ndarray:
+            return loop.solve(static, static[:, self.taps.places[targets, source]])
+
+        gains = solved(self.taps.weights.sum(axis=1)[None])[0]
         drawn = (
             np.where(runaway, np.copysign(np.inf, gains), solved(self.static_draws)) if self.draws else None
         )
-        steps = 4 * self.taps.shape[2] + 100
+        steps = 4 * (self.taps.lags + 1) + 100
         while True:
             responses = moved(self.taps, source, steps)[0, targets]
             levels = responses.cumsum(axis=1)
@@ -72,7 +73,7 @@ class Paths:
 
     def _integrating(self, source: int, targets: np.ndarray, poles: np.ndarray) -> Iterator[dict[str, Any]]:
         """Once the quick modes have died, the impulse response is slope * pole ** t, from its onset."""
-        settled = max(4 * SLOWEST_LEAK, 3 * self.taps.shape[2])
+        settled = max(4 * SLOWEST_LEAK, 3 * (self.taps.lags + 1))
         best = moved(self.taps, source, 2 * settled + 1)[:, targets]
         onsets = np.array([_onset(response) for response in best[0]])
 
@@ -87,9 +88,7 @@ class Paths:
             return slopes, responses[..., : settled + 1].sum(axis=-1) - ramps, rates
 
         slopes, jumps, rates = (values[0] for values in split(best))
-        drawn = (
-            split(moved(self.taps, source, 2 * settled + 1, self.draws)[:, targets]) if self.draws else None
-        )
+        drawn = split(moved(self.taps, source, 2 * settled + 1, self.draws, targets)) if self.draws else None
         slope_ends = np.transpose(interval(slopes, drawn and drawn[0], self.level))
         jump_ends = np.transpose(interval(jumps, drawn and drawn[1], self.level))
         for i, target in enumerate(targets):
@@ -108,19 +107,20 @@ class Paths:
                 yield row | {"target": target, "kind": "integrator", "dead_time": max(onsets[i] - 1, 0)}
 
     def _fate(self, group: tuple[int, ...]) -> Fate:
-        rows, columns = np.ix_(group, group)
-        return fate(self.taps[rows, columns], self.static_draws[:, rows, columns], self.rows[rows].min())
+        signals = np.array(group)
+        return fate(self.taps.among(signals), self.static_draws, self.rows[signals].min())
 
     def _static_draws(self, noise: Noise) -> np.ndarray:
-        """Draws of the taps' sums. Without a posterior, their least standard error serves for `fate`."""
+        """Draws of each link's sum. Without a posterior, their least standard error serves for `fate`."""
         count = max(map(len, self.draws.values()), default=STAND_IN_DRAWS)
-        static = np.tile(self.taps.sum(axis=2), (count, 1, 1))
+        static = np.tile(self.taps.weights.sum(axis=1), (count, 1))
         if not self.draws and self.rows.any():
             spreads = np.where(noise.spreads > 0, noise.spreads, np.inf)
             errors = np.sqrt(noise.covariance.diagonal() / self.rows.clip(1))[:, None] / spreads
-            static += self.adjacency * errors * np.random.default_rng(0).standard_normal(static.shape)
+            chance = np.random.default_rng(0).standard_normal((count, self.adjacency.sum()))
+            static[:, self.taps.places[self.adjacency]] += errors[self.adjacency] * chance
         for target, draws in self.draws.items():
-            static[:, target, self.adjacency[target]] = draws.sum(axis=2)
+            static[:, self.taps.places[target, self.adjacency[target]]] = draws.sum(axis=2)
         return static
 
 

@@ -12,7 +12,7 @@ from estimators.data.gram import lagged_gram
 from estimators.data.records import Record
 from estimators.numerics.least_squares import EXACT, ridge_cholesky
 
-from .equations import Equations
+from .equations import Equations, findings_in
 from .stretches import stretches
 
 MOST_ROWS = 20_000
@@ -148,10 +148,11 @@ def fitted_errors(models: Sequence[Any], data: FittedRows) -> tuple[np.ndarray, 
     """
     equations = Equations.of(models)
     z = equations.inward(data.values)
-    for finding in {id(f): f for model in models for f in model.findings if f.kind in BAD_CELLS}.values():
+    for finding in (finding for finding in findings_in(models) if finding.kind in BAD_CELLS):
         starts, stops = np.sort(np.reshape(finding.spans, (-1, 2)), axis=0).T
         inside = np.searchsorted(starts, data.rows, "right") > np.searchsorted(stops, data.rows, "right")
-        z[np.ix_(inside, np.isin(equations.names, finding.signals))] = np.nan
+        for name in finding.signals:
+            z[inside, equations.names.index(name)] = np.nan
     scales = largest(z)
     z /= scales
     for column in np.flatnonzero(~equations.modelled):
@@ -160,18 +161,19 @@ def fitted_errors(models: Sequence[Any], data: FittedRows) -> tuple[np.ndarray, 
     errors, input_taps = np.empty(z.shape), np.zeros((len(scales), INPUT_LAGS + 1))
     guessed = np.zeros(len(scales), bool)
     for target, around in enumerate(equations.surroundings):
-        taps = equations.taps[target] * (scales / scales[target])[:, None]
+        sources, taps = equations.taps.into(target)
+        taps = taps * (scales[sources] / scales[target])[:, None]
         if not equations.modelled[target]:
             input_taps[target] = _autoregression(filled[:, target], doubt[:, target] == 0)
-            taps = np.outer(np.arange(len(scales)) == target, input_taps[target])
+            sources, taps = np.array([target]), input_taps[[target]]
         known = equations.constants[target]
         if around:
             ticks = data.ticks if around.timed else data.rows
             known = known + around.cycles(ticks) + around.level(ticks)
         error, leak = z[:, target] - known / scales[target], np.zeros(len(z))
-        for source in np.flatnonzero(taps.any(axis=1)):
-            error -= np.convolve(filled[:, source], taps[source])[: len(z)]
-            leak += np.convolve(doubt[:, source], taps[source] ** 2)[: len(z)]
+        for source, response in zip(sources, taps, strict=True):
+            error -= np.convolve(filled[:, source], response)[: len(z)]
+            leak += np.convolve(doubt[:, source], response**2)[: len(z)]
         if around and around.record_spread:
             read = ~np.isnan(error)
             sums = np.bincount(data.records, np.where(read, error, 0))

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.sparse.csgraph import connected_components
 
 from .recursion import run, wire
+from .taps import Taps
 
 SPANS, SPAN = 64, 64
 SLOWEST_LEAK = 25
@@ -26,12 +27,12 @@ def loops(adjacency: np.ndarray, among: np.ndarray) -> list[np.ndarray]:
     return [group for group in groups if adjacency[np.ix_(group, group)].any()]
 
 
-def largest_pole(taps: np.ndarray) -> float:
+def largest_pole(taps: Taps) -> float:
     """The size of the largest pole of z = taps z, from the growth of a free response.
 
     Eigenvalues would take minutes at 100 nodes. Comparing the peaks of two long spans ignores oscillation.
     """
-    count, lags = len(taps), taps.shape[2] - 1
+    count, lags = len(taps), taps.lags
     wiring, path = wire(taps, np.ones(count, bool)), np.zeros((1, count, lags + SPAN))
     path[..., :lags] = np.random.default_rng(0).standard_normal((count, lags))
     peaks, scale = np.empty(SPANS), 0.0
@@ -54,13 +55,13 @@ class Fate:
     """The draws in which a real pole has passed 1."""
 
 
-def fate(taps: np.ndarray, static_draws: np.ndarray, rows: float) -> Fate:
-    """Of one group from `loops`, fitted to `rows` rows. `static_draws` are draws of `taps.sum(axis=2)`.
+def fate(taps: Taps, static_draws: np.ndarray, rows: float) -> Fate:
+    """Of one group from `loops`, fitted to `rows` rows. `static_draws` are draws of each link's sum.
 
     No fit puts a pole at exactly 1. An integrator is a slow real pole that the data cannot tell from 1.
     """
     radius, slow = largest_pole(taps), _slow_pole(taps)
-    signs, logs = np.linalg.slogdet(np.eye(len(taps)) - static_draws)
+    signs, logs = taps.determinants(static_draws)
     if slow is not None and radius < max(slow, 1) + 2 / (SPANS * SPAN):
         determinants = signs * np.exp(logs - logs.max()) if signs.any() else signs
         seen = abs(np.log(slow)) * (rows or UNKNOWN_ROWS)
@@ -69,12 +70,12 @@ def fate(taps: np.ndarray, static_draws: np.ndarray, rows: float) -> Fate:
     return Fate("steady" if radius < 1 - UNDAMPED else "unstable", radius, signs <= 0)
 
 
-def _slow_pole(taps: np.ndarray) -> float | None:
+def _slow_pole(taps: Taps) -> float | None:
     """The largest real pole near 1, as a change of sign in det(I - H(z))."""
 
     def positive(rate: float) -> bool:
-        static = taps @ np.exp(-rate * np.arange(taps.shape[2]))
-        return bool(np.linalg.slogdet(np.eye(len(taps)) - static)[0] > 0)
+        static = taps.weights @ np.exp(-rate * np.arange(taps.lags + 1))
+        return bool(taps.determinants(static[None])[0][0] > 0)
 
     high = 1 / SLOWEST_LEAK
     for low in np.array([1 / 4, 1 / 32, 0, -1 / 32, -1 / 8, -1 / 4, -1 / 2, -3 / 4, -1]) / SLOWEST_LEAK:

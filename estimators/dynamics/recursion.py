@@ -7,6 +7,8 @@ import numpy as np
 
 from estimators.numerics.compiled import compiled
 
+from .taps import Taps
+
 
 class Wiring(NamedTuple):
     """Taps packed for compiled loops. Link l holds weights[:, bounds[l]:bounds[l + 1]], oldest first."""
@@ -23,9 +25,10 @@ class Wiring(NamedTuple):
     """One line for all paths, or one for each."""
 
 
-def wire(taps: np.ndarray, computed: np.ndarray, draws: dict[int, np.ndarray] | None = None) -> Wiring:
+def wire(taps: Taps, computed: np.ndarray, draws: dict[int, np.ndarray] | None = None) -> Wiring:
     """The equations of the `computed` signals. `draws[target]` are (draws, its sources, lags) other taps."""
-    instant = {t: np.flatnonzero(computed & (taps[t, :, 0] != 0)).tolist() for t in np.flatnonzero(computed)}
+    into = {target: taps.into(target) for target in np.flatnonzero(computed).tolist()}
+    instant = {t: used[computed[used] & (own[:, 0] != 0)].tolist() for t, (used, own) in into.items()}
     try:
         order: list[Any] = list(TopologicalSorter(instant).static_order())
     except CycleError:
@@ -33,8 +36,8 @@ def wire(taps: np.ndarray, computed: np.ndarray, draws: dict[int, np.ndarray] | 
     lines = len(next(iter(draws.values()))) if draws else 1
     links, sources, oldest, weights = [0], [], [], [np.zeros((lines, 0))]
     for target in order:
-        used = np.flatnonzero(taps[target].any(axis=1))
-        responses = draws[target] if draws and target in draws else taps[target, used][None]
+        used, own = into[target]
+        responses = draws[target] if draws and target in draws else own[None]
         for source, response in zip(used, responses.swapaxes(0, 1), strict=True):
             if len(lags := np.flatnonzero(response.any(axis=0))):
                 kept = response[:, lags[0] : lags[-1] + 1][:, ::-1]

@@ -7,7 +7,8 @@ import numpy as np
 
 from .poles import largest_pole
 from .recursion import impulses, wire
-from .responses import downstream, linked
+from .responses import downstream
+from .taps import Taps
 
 FADED = 12.0
 """The responses are followed until they have fallen by e to this power."""
@@ -16,7 +17,7 @@ SPARE_DIRECTIONS, POWER_STEPS = 15, 3
 
 
 def reduce(
-    taps: np.ndarray, sources: Sequence[int], targets: Sequence[int], sizes: np.ndarray, order: int
+    taps: Taps, sources: Sequence[int], targets: Sequence[int], sizes: np.ndarray, order: int
 ) -> tuple[tuple[np.ndarray, ...], float]:
     """(A, B, C, D) from the equations of `sources`, which move by about `sizes`, to `targets`; and the error.
 
@@ -26,19 +27,19 @@ def reduce(
     """
     if not isinstance(order, Integral) or isinstance(order, bool) or order < 1:
         raise ValueError(f"order must be a whole number of at least 1, not {order!r}")
-    adjacency, signals = linked(taps), np.arange(len(taps))
+    adjacency, signals = taps.linked, np.arange(len(taps))
     between = downstream(adjacency, np.isin(signals, sources)) & downstream(
         adjacency.T, np.isin(signals, targets)
     )
-    taps = taps * np.outer(between, between)[..., None]
+    taps = Taps(taps.places * np.outer(between, between), taps.weights)
     rate = np.log(max(largest_pole(taps), 0.5))
-    shortest = 2 * int(np.minimum(taps.shape[2] * between.sum(), 4 * taps.shape[2] + 200)) + 4 * order
+    shortest = 2 * int(np.minimum((taps.lags + 1) * between.sum(), 4 * (taps.lags + 1) + 200)) + 4 * order
     longest = max(shortest, MOST_VALUES // (len(sources) * len(taps)))
     steps = int(
         min(shortest + FADED / -rate, longest, 2**16) if rate < -1e-4 else min(shortest + 2000, longest)
     )
     discount = np.exp(max(0.0, rate + FADED / steps))
-    faded = taps * discount ** -np.arange(taps.shape[2], dtype=float)
+    faded = Taps(taps.places, taps.weights * discount ** -np.arange(taps.lags + 1.0))
     drives = (signals == np.array(sources)[:, None]) * sizes[:, None]
     markov = impulses(wire(faded, between), drives, steps + steps % 2 + 1)[:, targets].T
     scales = np.hypot.reduce(markov, axis=(0, 2))[:, None]

@@ -11,19 +11,24 @@ from .bands import Band, check_request, interval, joint_draws
 from .equations import Equations
 from .noise import Noise, correlations_of
 from .recursion import Wiring, impulses, wire
+from .taps import Taps
+
+BATCH = 10**7
+"""Values in the paths that are run at once."""
 
 
 def moved(
-    taps: np.ndarray, source: int, steps: int, draws: dict[int, np.ndarray] | None = None
+    taps: Taps, source: int, steps: int, draws: dict[int, np.ndarray] | None = None, shown: Any = slice(None)
 ) -> np.ndarray:
-    """(draws, signals, steps): the responses when `source` is set to one impulse, whatever drives it."""
-    chosen = np.arange(len(taps)) == source
-    wiring = wire(taps, downstream(linked(taps), chosen) & ~chosen, draws)
-    return impulses(wiring, np.tile(chosen, (len(wiring.weights), 1)), steps)
-
-
-def linked(taps: np.ndarray) -> np.ndarray:
-    return np.asarray(taps.any(axis=2))
+    """(draws, `shown` signals, steps): responses when `source` is set to one impulse, whatever drives it."""
+    chosen, seen = np.arange(len(taps)) == source, np.zeros(len(taps), bool)
+    seen[shown] = True
+    wiring = wire(taps, downstream(taps.linked, chosen) & downstream(taps.linked.T, seen) & ~chosen, draws)
+    size, parts = max(1, BATCH // (len(taps) * steps)), []
+    for weights in np.split(wiring.weights, range(size, len(wiring.weights), size)):
+        paths = impulses(wiring._replace(weights=weights), np.tile(chosen, (len(weights), 1)), steps)
+        parts.append(paths[:, shown])
+    return np.concatenate(parts)
 
 
 def downstream(adjacency: np.ndarray, chosen: np.ndarray) -> np.ndarray:
@@ -33,12 +38,14 @@ def downstream(adjacency: np.ndarray, chosen: np.ndarray) -> np.ndarray:
     return chosen
 
 
-def move_responses(models: Sequence[Any], source: int, steps: int, level: float, step: bool) -> Band:
-    """(steps, signals), to a unit step or impulse of `source`."""
-    taps = Equations.of(models, hidden=False).taps
-    draws = joint_draws(models, taps.shape[2] - 1)
-    check_request(steps, level, len(taps) * _count(draws))
-    best, drawn = moved(taps, source, steps), moved(taps, source, steps, draws) if draws else None
+def move_responses(
+    models: Sequence[Any], source: int, steps: int, level: float, step: bool, shown: Any = slice(None)
+) -> Band:
+    """(steps, `shown` signals), to a unit step or impulse of `source`."""
+    taps, draws = Equations.of(models, hidden=False).taps, joint_draws(models)
+    check_request(steps, level, max(len(taps), len(taps.places[shown]) * _count(draws)))
+    best = moved(taps, source, steps, None, shown)
+    drawn = moved(taps, source, steps, draws, shown) if draws else None
     if step:
         with np.errstate(over="ignore", invalid="ignore"):
             best, drawn = best.cumsum(axis=2), None if drawn is None else drawn.cumsum(axis=2)
@@ -50,7 +57,7 @@ def shock_responses(
 ) -> Band:
     """(steps, signals), to a shock of one standard deviation. `order` is as for `shocks`."""
     taps = Equations.of(models, hidden=False).with_inputs(noise.input_taps).taps
-    draws = joint_draws(models, taps.shape[2] - 1)
+    draws = joint_draws(models)
     check_request(steps, level, len(taps) * _count(draws))
     best = impulses(_whole(taps), shocks(noise.covariance, order)[None, :, source], steps)
     if not draws:
@@ -96,14 +103,14 @@ def influence(
     shares, gains = np.empty(len(frequencies)), np.empty(len(frequencies), complex)
     for number, frequency in enumerate(frequencies):
         delays = np.exp(-2j * np.pi * frequency * np.arange(equations.lags + 1))
-        transfer = np.linalg.inv(np.eye(count) - equations.taps @ delays)
+        transfer = np.linalg.inv(np.eye(count) - (equations.taps.weights @ delays)[equations.taps.places])
         parts = np.abs(transfer[target] @ sizes)
         shares[number] = (parts[source] / np.hypot.reduce(parts)) ** 2 if parts.any() else np.nan
         gains[number] = transfer[target, source] / transfer[source, source]
     return shares, gains
 
 
-def _whole(taps: np.ndarray, draws: dict[int, np.ndarray] | None = None) -> Wiring:
+def _whole(taps: Taps, draws: dict[int, np.ndarray] | None = None) -> Wiring:
     return wire(taps, np.ones(len(taps), bool), draws)
 
 

@@ -10,7 +10,7 @@ from itertools import pairwise
 import numpy as np
 
 from estimators.dynamics.equations import Equations
-from estimators.dynamics.responses import downstream, linked
+from estimators.dynamics.responses import downstream
 from estimators.numerics.polynomials import all_pole
 
 TRIALS = 150
@@ -27,7 +27,7 @@ FAINT = 0.1
 
 def seasons_of(equations: Equations) -> dict[int, int]:
     """The season, in samples, of each signal that may lean. One that an input drives must follow it."""
-    driven, seasons = downstream(linked(equations.taps), ~equations.modelled), {}
+    driven, seasons = downstream(equations.taps.linked, ~equations.modelled), {}
     for signal, around in enumerate(equations.surroundings):
         if around and len(around.periods) and not driven[signal]:
             powers = (around.amplitudes**2).sum(axis=1)

@@ -76,7 +76,7 @@ def simulate(
 def predict(model: Any, records: Sequence[Record], horizons: Sequence[int | None]) -> list[np.ndarray]:
     """(horizons, time) for each record: one model's predictions, with the other signals as measured."""
     equations = Equations.of([model])
-    needed = equations.taps[model.target].any(axis=1) | equations.modelled
+    needed = equations.taps.linked[model.target] | equations.modelled
     variances = equations.modelled * (model.noise_variance or 0.0)
     if not model.noise_variance or any(
         np.isnan(equations.inward(r.values)[:, needed]).any() for r in records
@@ -133,11 +133,13 @@ def _variances(
 
     # To first order, an error in the taps drives the network as that error times the forecast itself.
     lags = max(model.lags for model in models)
-    if draws := joint_draws(models, lags, DRAWS):
+    if draws := joint_draws(models, DRAWS):
         padded = np.pad(track.z, ((0, 0), (lags, 0)))[:, rows:]
         windows = sliding_window_view(padded, lags + 1, axis=1)[..., ::-1]
         paths = np.zeros((len(next(iter(draws.values()))), count, steps))
         for model in (model for model in models if model.target in draws):
             errors = draws[model.target] - draws[model.target].mean(axis=0)
-            paths[:, model.target] = np.tensordot(errors, windows[model.support], ([1, 2], [0, 2]))
+            paths[:, model.target] = np.tensordot(
+                errors, windows[model.support, :, : model.lags + 1], ([1, 2], [0, 2])
+            )
         yield (run(wiring, paths, 0) ** 2).mean(axis=0)

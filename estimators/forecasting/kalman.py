@@ -50,6 +50,7 @@ class Plan(NamedTuple):
 @compiled()
 def follow(
     wiring: Wiring,
+    places: np.ndarray,
     taps: np.ndarray,
     variances: np.ndarray,
     warm: np.ndarray,
@@ -61,7 +62,7 @@ def follow(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Fill the first `rows` of z in place. Returns the one-step errors, and the variances expected of them.
 
-    Signal i's equation is trusted from row `warm[i]` on.
+    Signal i's equation is trusted from row `warm[i]` on. `places` and `taps` are the two parts of `Taps`.
     """
     errors, expected = np.full((len(z), rows), np.nan), np.full((len(z), rows), np.nan)
     slopes, pushed = np.empty(len(cells.signals)), np.empty(len(cells.signals))
@@ -78,7 +79,7 @@ def follow(
                 z[signal, now] = 0.0
                 _make_room(cells)
             predicted = pull(wiring, place, 0, z, now) + _offset(offsets, signal, now)
-            from_cells = _cell_doubt(cells, taps[signal], now, slopes, pushed)
+            from_cells = _cell_doubt(cells, places[signal], taps, now, slopes, pushed)
             variance = variances[signal] + from_cells + _offset_doubt(offsets, signal, now, shifts)
             if missing:
                 z[signal, now] = predicted
@@ -97,7 +98,7 @@ def follow(
             for k in range(offsets.sizes[signal]):
                 offsets.covariances[signal, k, k] += offsets.wander[signal, k]
         for cell in range(cells.number[0] - 1, -1, -1):
-            if now + 1 - cells.times[cell] >= taps.shape[2]:
+            if now + 1 - cells.times[cell] >= taps.shape[1]:
                 _drop_cell(cells, cell)
     return errors, expected
 
@@ -143,11 +144,13 @@ def _offset_doubt(offsets: Offsets, signal: int, now: int, shifts: np.ndarray) -
 
 
 @compiled(inline="always")
-def _cell_doubt(cells: Cells, taps: np.ndarray, now: int, slopes: np.ndarray, pushed: np.ndarray) -> float:
+def _cell_doubt(
+    cells: Cells, places: np.ndarray, taps: np.ndarray, now: int, slopes: np.ndarray, pushed: np.ndarray
+) -> float:
     """The variance that the cells give a prediction; `pushed` becomes its covariances with them."""
     count, total = cells.number[0], 0.0
     for j in range(count):
-        slopes[j], pushed[j] = taps[cells.signals[j], now - cells.times[j]], 0.0
+        slopes[j], pushed[j] = taps[places[cells.signals[j]], now - cells.times[j]], 0.0
     for j in range(count):
         if slopes[j]:
             for k in range(count):

@@ -80,7 +80,8 @@ class Tracker:
         plan = Plan(self.ahead, known, np.array(origins, np.int64), np.array(horizons, np.int64), computed)
         errors, variances = follow(
             self._behind,
-            self.equations.taps,
+            self.equations.taps.places,
+            self.equations.taps.weights,
             self.variances,
             self.warm_up(past),
             z,
@@ -118,11 +119,11 @@ class Tracker:
         That past is taken to be as far from the centre as the first rows are, and partly to vary as freely.
         """
         taps = self.equations.taps
-        sizes = np.fmax.reduce(np.abs(past[: taps.shape[2]]), initial=0.0)
+        sizes = np.fmax.reduce(np.abs(past[: taps.lags + 1]), initial=0.0)
         warm = np.zeros(len(taps), np.int64)
         for target, variance in enumerate(self.variances):
-            used = np.flatnonzero(taps[target].any(axis=1))
-            effects = taps[target, used, :0:-1] * sizes[used, None]
+            used, responses = taps.into(target)
+            effects = responses[:, :0:-1] * sizes[used, None]
             left = np.hypot(np.hypot.accumulate(effects, axis=1), effects.cumsum(axis=1)) / 2
             felt = np.hypot.reduce(left, axis=0, initial=0.0) > UNSEEN_PAST * variance**0.5
             warm[target] = len(felt) - felt.argmax() if felt.any() else 0

@@ -54,7 +54,8 @@ class ClosedLoop:
     @property
     def modelled(self) -> list[Model]:
         """The models of the signals that are not inputs."""
-        if not (models := [model for model in self.models if model.target not in self.inputs]):
+        inputs = set(self.inputs)
+        if not (models := [model for model in self.models if model.target not in inputs]):
             raise ValueError("every signal is an input, so the network has no output")
         return models
 
@@ -130,7 +131,12 @@ class ClosedLoop:
         closed. A "shock" is one standard deviation of the source's noise, after which the source moves on
         freely; `order` is as for `variance_shares`. `level` is that of the interval.
         """
-        return self.responses(source, steps, kind, level=level, order=order)[column_of(target, self.names)]
+        from estimators.dynamics.responses import move_responses
+
+        cause, effect = column_of(source, self.names), column_of(target, self.names)
+        if kind in ("step", "impulse"):
+            return move_responses(self.modelled, cause, steps, level, kind == "step", [effect])[0]
+        return self.responses(source, steps, kind, level=level, order=order)[effect]
 
     def responses(
         self, source: Signal, steps: int, kind: str = "step", *, level: float = 0.95, order: Order = None

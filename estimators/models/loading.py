@@ -14,6 +14,7 @@ import numpy as np
 from estimators.data.memory import require_memory
 from estimators.dynamics.noise import Noise
 
+from .compact import Compact
 from .model import Model
 from .network import Network
 from .storage import FORMAT, VERSION
@@ -60,9 +61,13 @@ def _array(content: bytes) -> np.ndarray:
 
 def _unpack(header: dict[str, Any], archive: Any) -> Model | Network:
     def fields(entry: dict[str, Any], folder: object) -> dict[str, Any]:
-        return entry["values"] | {name: archive[f"{folder}/{name}"] for name in entry["arrays"]}
+        arrays = {name: archive[f"{folder}/{name}"] for name in entry["arrays"]}
+        for name in entry.get("compact", []):
+            signals, values = (archive[f"{folder}/{name}/{part}"] for part in ("signals", "values"))
+            arrays[name] = Compact(len(header["names"]), signals, values).dense()
+        return entry["values"] | arrays
 
-    findings = [
+    findings = tuple(
         Finding(
             entry["kind"],
             entry["description"],
@@ -70,10 +75,11 @@ def _unpack(header: dict[str, Any], archive: Any) -> Model | Network:
             tuple(map(tuple, archive[f"findings/{number}"].tolist())),
         )
         for number, entry in enumerate(header.get("findings", []))
-    ]
+    )
     models = []
     for number, entry in enumerate(header["models"]):
-        extras: dict[str, Any] = {"findings": [findings[index] for index in entry.get("findings", [])]}
+        own = entry.get("findings", [])
+        extras: dict[str, Any] = {"findings": findings if own == "all" else [findings[i] for i in own]}
         if "surroundings" in entry:
             extras["surroundings"] = Surroundings(**fields(entry["surroundings"], f"{number}/surroundings"))
         models.append(Model(names=header["names"], **fields(entry, number), **extras))

@@ -1,7 +1,7 @@
 """A linear predictor of one signal from the past of all."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from numbers import Integral
 from os import PathLike
 from typing import Any
@@ -20,10 +20,12 @@ from estimators.data.records import (
 from estimators.dynamics.bands import Band
 from estimators.dynamics.equations import ONSET, WASHED_OUT
 
+from .compact import compacted, mostly_zero, used_lines
 from .matching import matched_records
 from .unmeasured import Finding, Surroundings, findings_table
 
 
+@mostly_zero("impulse_responses", "bands")
 @dataclass(frozen=True, eq=False, repr=False, init=False)
 class Model:
     """y(t) - mean_y = sum over j, k of impulse_responses[j, k] * (x_j(t - k) - mean_j) + e(t).
@@ -101,7 +103,7 @@ class Model:
         if dead_times is None:
             dead_times = np.maximum((sizes > ONSET * sizes.max(axis=1, keepdims=True)).argmax(axis=1) - 1, 0)
         self.__dict__.update(
-            impulse_responses=responses,
+            impulse_responses=compacted(responses),
             target=column_of(Place(target) if isinstance(target, Integral) else target, names),
             means=np.zeros(count) if means is None else _checked("means", means, (count,)),
             names=names,
@@ -109,7 +111,7 @@ class Model:
             probabilistic=probabilistic,
             strengths=None if strengths is None else _checked("strengths", strengths, (count,)),
             dead_times=np.asarray(dead_times, int),
-            bands=None if bands is None else _checked("bands", bands, (2, *responses.shape)),
+            bands=None if bands is None else compacted(_checked("bands", bands, (2, *responses.shape))),
             draws=None if draws is None else np.asarray(draws),
             noise_variance=None if noise_variance is None else float(noise_variance),
             sample_time=sample_time,
@@ -122,11 +124,23 @@ class Model:
 
     @property
     def support(self) -> np.ndarray:
-        return np.asarray(self.impulse_responses.any(axis=1))
+        support = np.zeros(len(self.names), bool)
+        support[self.terms()[0]] = True
+        return support
 
     @property
     def lags(self) -> int:
-        return self.impulse_responses.shape[1] - 1
+        held = self.__dict__["impulse_responses"]
+        return int(getattr(held, "values", held).shape[1]) - 1
+
+    def terms(self, hidden: bool = False) -> tuple[np.ndarray, np.ndarray]:
+        """The columns in `support`, and their `impulse_responses`; with `hidden`, the hidden ones added."""
+        held = self.__dict__["impulse_responses"]
+        if hidden and self.surroundings and (more := self.surroundings.hidden_responses) is not None:
+            held = np.zeros((len(more), max(self.lags + 1, more.shape[1])))
+            held[:, : self.lags + 1] = self.impulse_responses
+            held[:, : more.shape[1]] += more
+        return used_lines(held)[1:]
 
     def predict(self, data: Data, horizon: int | None = 1) -> Any:
         """One value a row (for a list of records, a list), from the target's past up to t - horizon.
@@ -172,8 +186,14 @@ class Model:
 
         if kind not in ("step", "impulse"):
             raise ValueError(f'kind must be "step" or "impulse", not {kind!r}')
-        models, column = [self if level else replace(self, draws=None)], column_of(source, self.names)
-        return move_responses(models, column, steps, level or 0.95, kind == "step")[self.target]
+        ends = np.unique([column_of(source, self.names), self.target])
+        draws = None
+        if level and self.draws is not None and self.draws.size:
+            draws = self.draws[:, np.isin(self.terms()[0], ends)]
+        pair = Model(self.impulse_responses[ends], Place(ends[0] != self.target), draws=draws)
+        # Only the two signals move, so the others are left out.
+        cause = pair.target if len(ends) == 1 else 1 - pair.target
+        return move_responses([pair], cause, steps, level or 0.95, kind == "step")[pair.target]
 
     def sign(self, source: Signal) -> int:
         """1 or -1: which way a step of `source` moves the target; at its peak, if the move washes out."""

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from estimators.data.records import Data, Signal, column_of, is_several
+from estimators.dynamics.equations import findings_in
 
 from .closed_loop import ClosedLoop
 from .model import Model, format_links
@@ -24,8 +25,7 @@ class Network(ClosedLoop):
 
     @property
     def findings(self) -> tuple[Finding, ...]:
-        distinct = {id(model.findings): model.findings for model in self.models}
-        return tuple(dict.fromkeys(finding for findings in distinct.values() for finding in findings))
+        return findings_in(self.models)
 
     @property
     def probabilistic(self) -> bool:
@@ -65,7 +65,7 @@ class Network(ClosedLoop):
         """Signals that are related within one sample, where the data cannot tell the direction."""
         import pandas as pd
 
-        instant = np.array([model.impulse_responses[:, 0] for model in self.models])
+        instant = np.array([model.impulse_responses[:, 0].copy() for model in self.models])
         found = self.noise.pairs(instant, ~np.isin(range(len(self.names)), self.inputs))
         rows = [(self.names[first], self.names[second], size) for first, second, size in found]
         return pd.DataFrame(rows, columns=["first", "second", "correlation"]).astype({"correlation": float})

@@ -6,6 +6,8 @@ from typing import Any, Literal
 
 import numpy as np
 
+from .compact import mostly_zero
+
 Kind = Literal[
     "cycle",
     "trend",
@@ -39,6 +41,7 @@ def findings_table(findings: Iterable[Finding]) -> Any:
     return pd.DataFrame(rows, columns=["kind", "description", "signals"])
 
 
+@mostly_zero("hidden_responses")
 @dataclass(frozen=True, eq=False)
 class Surroundings:
     """The rest of one signal's equation:

@@ -6,6 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from estimators import ARX, Model, Network, identify_network
+from estimators.dynamics.equations import Equations
 from estimators.dynamics.noise import Noise
 from estimators.dynamics.poles import largest_pole
 from estimators.numerics.polynomials import all_pole
@@ -70,7 +71,9 @@ def test_steps_gains_and_poles_equal_those_of_python_control(network_of, seed):
         assert_allclose(network.response(source, 3, 30).mean, steps, atol=1e-10)
         assert_allclose(network.response(source, 3, 30, "impulse").mean.cumsum(), steps, atol=1e-10)
         assert network.gains(source).gain.iloc[-1] == pytest.approx(system.dcgain())
-    assert largest_pole(taps) == pytest.approx(np.abs(network.to_control().poles()).max(), abs=1e-3)
+    assert largest_pole(Equations.of(network.models).taps) == pytest.approx(
+        np.abs(network.to_control().poles()).max(), abs=1e-3
+    )
 
 
 def path(own, link, **extras):
