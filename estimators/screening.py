@@ -11,7 +11,8 @@ from scipy.special import fdtrc
 
 from .base import Estimator
 from .data.noise import identity, low_bias_order, residual_and_rank
-from .data.problem import Problem, Regression
+from .data.problem import Problem
+from .data.regression import Design, Regression
 from .models.model import Model
 from .numerics.least_squares import EXACT
 
@@ -87,7 +88,7 @@ def _orders(highest: int) -> list[int]:
     return sorted({min(2**power, highest) for power in range(int(highest).bit_length() + 1)})
 
 
-def _fit(regression: Regression, sources: np.ndarray) -> tuple[float, int]:
+def _fit(regression: Regression | Design, sources: np.ndarray) -> tuple[float, int]:
     return residual_and_rank(regression, np.flatnonzero(np.repeat(sources, regression.width)))
 
 
@@ -97,7 +98,7 @@ def _any_helps(problem: Problem, lags: int, candidates: np.ndarray, given: np.nd
     additions = [candidates, *np.eye(len(given), dtype=bool)[candidates]]
     orders, tested = _orders(lags), False
     for order in orders:
-        regression = problem.regression(order)
+        regression = problem.compact(order)
         before, base = _fit(regression, given)
         for added in additions:
             if 2 * (given | added).sum() * regression.width > regression.rows:

@@ -3,7 +3,8 @@
 import numpy as np
 from scipy.linalg import blas, lapack
 
-from .problem import Problem, Regression
+from .problem import Problem
+from .regression import Design, Regression
 
 # A Gram matrix cannot resolve much less than this share of a signal's energy.
 RESOLUTION = 1e-11
@@ -34,9 +35,9 @@ def low_bias_order(problem: Problem, lags: int) -> int:
     return order
 
 
-def residual_and_rank(regression: Regression, columns: np.ndarray) -> tuple[float, int]:
+def residual_and_rank(regression: Regression | Design, columns: np.ndarray) -> tuple[float, int]:
     """Least squares on some columns, which may depend on each other."""
-    gram, floor = regression.gram[columns][:, columns], RESOLUTION * regression.rows
+    gram, floor = regression.gram_of(columns), RESOLUTION * regression.rows
     if gram.diagonal().max(initial=0) <= floor:
         return regression.energy, 0
     triangle, pivots, rank, _ = lapack.dpstrf(gram, tol=floor, lower=1)

@@ -8,22 +8,13 @@ import numpy as np
 
 from estimators.models.model import Model
 
+from .memory import require_memory
 from .records import Signal
+from .regression import WIDE, Design, Regression
 from .signals import Part, Signals
 
-
-@dataclass(frozen=True)
-class Regression:
-    """y = A h + e by its products: `gram` = A'A, `cross` = A'y, `energy` = y'y, over `rows` rows.
-
-    A has one group of `width` columns for each source, newest lag first.
-    """
-
-    gram: np.ndarray
-    cross: np.ndarray
-    energy: float
-    rows: int
-    width: int
+DESIGN_COPIES = 4
+"""A fit holds a few arrays the size of its design at once."""
 
 
 @dataclass(frozen=True)
@@ -81,6 +72,28 @@ class Problem:
             width,
         )
 
+    def design(self, lags: int, part: Part = "all") -> Design:
+        """The columns whose products `regression` gives."""
+        values, rows, width = self.signals.values, self.signals.rows(lags, part), self.width(lags)
+        # All the rows count, so that a fit to a part of them is refused before it starts.
+        count, each = len(self.sources), DESIGN_COPIES * 8 * len(self.signals.rows(lags))
+        require_memory(
+            each * count * width,
+            f"{count} signals with {lags} lags",
+            lambda free: f"{free // (each * width)} signals would fit, or {free // (each * count)} lags",
+        )
+        series, times = values.T[self.sources], rows - np.arange(width)[:, None]
+        columns = series.take(times - 1, axis=1)
+        columns[:, lags:] = 0.0
+        columns[self.direct] = series[self.direct].take(times, axis=1)
+        return Design(columns, values[rows, self.target])
+
+    def compact(self, lags: int, part: Part = "all") -> Regression | Design:
+        """`regression`; or `design`, where the signals are so many that their Gram matrix would dwarf it."""
+        if is_wide(self.signals, lags):
+            return self.design(lags, part).compact()
+        return self.regression(lags, part)
+
     def responses(self, taps: np.ndarray) -> np.ndarray:
         """(..., sources, width) scaled taps as (..., sources, lags + 1) in the user's units."""
         taps = taps * (self.signals.scales[self.target] / self.signals.scales[self.sources])[:, None]
@@ -120,6 +133,10 @@ class Problem:
         """The target is noise about its mean."""
         variance = float(not self.signals.constant[self.target])
         return self.model(np.zeros((len(self.sources), self.width(lags))), None, variance, **extras)
+
+
+def is_wide(signals: Signals, lags: int) -> bool:
+    return len(signals) * lags > WIDE * len(signals.rows(lags))
 
 
 def signal_mask(signals: Signals, chosen: Iterable[Signal] | Signal | None) -> np.ndarray:

@@ -16,8 +16,6 @@ Part = Literal["all", "train", "validation"]
 
 MIN_ROWS = 8
 """The fewest regression rows that any method is asked to work with."""
-DEFAULT_COLUMNS = 8000
-"""A default memory is shortened to keep the Gram matrix within this size (0.5 GB)."""
 
 
 class Signals:
@@ -99,15 +97,13 @@ class Signals:
         lags = requested
         if lags is None:
             ages = self.age if len(self.age) else np.zeros(1)
-            affordable = min(int(np.quantile(ages, 0.25, method="lower")), DEFAULT_COLUMNS // len(self) - 1)
-            lags = max(1, min(default, affordable))
+            lags = max(1, min(default, int(np.quantile(ages, 0.25, method="lower"))))
         if (usable := int((self.age >= lags).sum())) < MIN_ROWS:
             raise ValueError(
                 f"too few rows: with lags={lags} the data give {usable} usable rows, and {MIN_ROWS} are "
                 f"needed, which takes a record of {lags + MIN_ROWS} rows without gaps"
                 + self._blame_gaps(lags)
             )
-        checks.check_memory(len(self), lags)
         checks.check_lags(lags, usable)
         return lags
 

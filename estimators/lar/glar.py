@@ -6,11 +6,12 @@ from typing import Literal
 import numpy as np
 
 from estimators.data.noise import noise_variance
-from estimators.data.problem import Problem, Regression
+from estimators.data.problem import Problem
+from estimators.data.regression import Design, Regression
 from estimators.models.model import Model
 from estimators.screening import Screened
 
-from .group_lar import whiteners
+from .factors import whiteners
 from .grouped import Grouped, SquaredErrors, least, read_off
 
 CRITERIA = ("validation", "cp")
@@ -37,27 +38,26 @@ class GLAR(Screened):
     def solve_as_published(self, problem: Problem, lags: int) -> Model:
         index, links = least(self._errors(problem, lags))
         width = problem.width(index + 1)
-        regression = problem.regression(index + 1)
+        regression = problem.compact(index + 1)
         grouped = orthonormalised(regression, problem.required)
         taps, scores, variance = read_off(regression, grouped, grouped.path(width), links)
         taps = np.pad(taps, [(0, 0), (0, problem.width(lags) - width)])
         return problem.model(taps, scores, variance, method="GLAR", details={"order": index + 1})
 
     def _errors(self, problem: Problem, lags: int) -> list[np.ndarray]:
-        """The criterion along the path of each order. All orders use the same rows, so one Gram matrix."""
+        """The criterion along the path of each order. All orders use the same rows, so one regression."""
         validate = self.criterion == "validation"
-        regression = problem.regression(lags, "train" if validate else "all")
+        regression = problem.compact(lags, "train" if validate else "all")
         grouped = orthonormalised(regression, problem.required)
         paths = [grouped.path(problem.width(order)) for order in range(1, lags + 1)]
         if validate:
-            return SquaredErrors(problem.regression(lags, "validation")).along(grouped.bases, paths)
+            return SquaredErrors(problem, lags, "validation").along(grouped.bases, paths)
         variance, errors = (
             noise_variance(problem, lags),
-            SquaredErrors(regression).along(grouped.bases, paths),
+            SquaredErrors(problem, lags, "all").along(grouped.bases, paths),
         )
         return [error / variance + 2 * path.freedom for error, path in zip(errors, paths, strict=True)]
 
 
-def orthonormalised(regression: Regression, required: np.ndarray) -> Grouped:
-    gram = regression.gram.reshape((len(required), regression.width) * 2)
-    return Grouped(regression, whiteners(gram), required)
+def orthonormalised(regression: Regression | Design, required: np.ndarray) -> Grouped:
+    return Grouped(regression, whiteners(regression.own_products()), required)

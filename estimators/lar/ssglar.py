@@ -8,7 +8,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from estimators.data.problem import Problem, Regression
+from estimators.data.problem import Problem
+from estimators.data.regression import Design, Regression
 from estimators.models.model import Model
 from estimators.numerics.kernels import prior_draws, stable_spline
 from estimators.screening import Screened
@@ -35,7 +36,7 @@ class SSGLAR(Screened):
         index, links = least(_validation_errors(problem, lags))
         beta, gamma = BETAS[index // len(GAMMAS)], GAMMAS[index % len(GAMMAS)]
 
-        regression = problem.regression(lags)
+        regression = problem.compact(lags)
         grouped, (path,) = _smooth_paths(regression, problem.required, beta, [gamma], AT_THE_END)
         taps, scores, variance = read_off(regression, grouped, path, links)
         return problem.model(taps, scores, variance, method="SSGLAR", details={"beta": beta, "gamma": gamma})
@@ -43,10 +44,7 @@ class SSGLAR(Screened):
 
 def _validation_errors(problem: Problem, lags: int) -> list[np.ndarray]:
     """Along the path of each beta and gamma in turn."""
-    residuals, train = (
-        SquaredErrors(problem.regression(lags, "validation")),
-        problem.regression(lags, "train"),
-    )
+    train, residuals = problem.compact(lags, "train"), SquaredErrors(problem, lags, "validation")
     scratch = Scratch()
 
     def of_beta(beta: float) -> list[np.ndarray]:
@@ -57,7 +55,7 @@ def _validation_errors(problem: Problem, lags: int) -> list[np.ndarray]:
 
 
 def _smooth_paths(
-    regression: Regression,
+    regression: Regression | Design,
     required: np.ndarray,
     beta: float,
     gammas: list[float],

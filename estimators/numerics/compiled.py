@@ -5,11 +5,14 @@ from typing import Any
 
 from numba import njit
 
+IN_PLACE: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
+"""Options for a loop that neither allocates nor raises. It compiles sooner without reference counts."""
+
 
 def compiled(**options: Any) -> Callable[[Callable[..., Any]], Any]:
     """`@compiled(fastmath=True)` is `njit` with these options, without the GIL, and cached on disk."""
 
-    options.setdefault("nogil", True)
+    options = {"nogil": True, "no_cfunc_wrapper": True} | options  # no loop is called from C
 
     def decorate(function: Callable[..., Any]) -> Any:
         try:

@@ -7,10 +7,9 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from estimators.arx import ARX, live_taps
+from estimators.arx import ARX
 from estimators.base import Estimator, Run, check_level
 from estimators.data.checks import find_copies
-from estimators.data.gram import windows
 from estimators.data.problem import Problem
 from estimators.models.model import Model
 
@@ -65,12 +64,8 @@ class TestingPeer(Peer):
 
 def regressors(problem: Problem, lags: int) -> tuple[np.ndarray, np.ndarray]:
     """(rows, sources, width) lagged sources in the layout of `Problem.regression`, and the target."""
-    values, rows = problem.signals.values, problem.signals.rows(lags)
-    lagged = windows(values[:, problem.sources], rows, lags + 1).reshape(len(rows), -1, lags + 1)
-    lag = np.minimum(np.arange(problem.width(lags)) + ~problem.direct[:, None], lags)
-    return np.take_along_axis(lagged, lag[None], axis=2) * live_taps(problem, lags), values[
-        rows, problem.target
-    ]
+    design = problem.design(lags)
+    return np.ascontiguousarray(design.columns.transpose(2, 0, 1)), design.target
 
 
 def distinct_sources(problem: Problem) -> np.ndarray:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from estimators.base import check_level
+from estimators.data.checks import check_memory
 from estimators.data.problem import Problem
 from estimators.models.model import Model
 
@@ -37,6 +38,7 @@ class PCMCI(TestingPeer):
         # A test reaches back to the parents of a source, so it takes twice the lags.
         span = signals.choose_lags(None if self.lags is None else 2 * self.lags, 2 * LAGS)
         lags = signals.choose_lags(2 * max(span // 2, 1), 0) // 2
+        check_memory(len(signals), 2 * lags)
         usable = distinct_sources(problem)
         columns = np.union1d(problem.sources[usable], problem.target)
         direct = problem.spread(problem.direct)[columns]

@@ -5,6 +5,7 @@ from numbers import Real
 
 import numpy as np
 
+from estimators.data.checks import check_memory
 from estimators.data.gram import windows
 from estimators.data.problem import Problem
 from estimators.data.signals import Signals
@@ -37,6 +38,7 @@ class VARLiNGAM(Peer):
         signals = problem.signals
         columns = np.union1d(problem.sources[distinct_sources(problem)], problem.target)
         longest = signals.choose_lags(self.lags, LAGS)
+        check_memory(len(columns), longest)
         lagged, order = signals.shared(
             ("var_lingam", longest, columns.tobytes()), lambda: _ordered(signals, columns, longest)
         )

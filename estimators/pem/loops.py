@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numba import njit
 
-from estimators.numerics.compiled import compiled
+from estimators.numerics.compiled import IN_PLACE, compiled
 from estimators.numerics.polynomials import is_stable
 
 BLOCK = 2048
@@ -13,8 +13,7 @@ BLOCK = 2048
 TINY = 1e-100
 """Stands for zero in a filter's input: a decaying response would end in slow subnormal numbers."""
 
-# Nothing here allocates, so numba's reference counts and unused wrappers need not be compiled.
-_options: Any = {"nogil": True, "fastmath": {"reassoc", "contract"}, "no_cfunc_wrapper": True, "_nrt": False}
+_options: Any = {"nogil": True, "fastmath": {"reassoc", "contract"}, "no_cfunc_wrapper": True} | IN_PLACE
 outer = compiled(**_options)
 inner = njit(**_options | {"no_cpython_wrapper": True})
 # Unsigned indices spare numba's test for negative ones, which would keep loops from being vectorised.

@@ -7,6 +7,7 @@ from itertools import takewhile
 import numpy as np
 
 from estimators.arx import live_taps, order_criteria
+from estimators.data.checks import check_memory
 from estimators.data.problem import Problem
 from estimators.data.signals import Part
 from estimators.models.model import Model
@@ -37,7 +38,9 @@ class Orders:
                 f"too few rows: an ARMAX model of order {order} has {size} parameters here, "
                 f"so {needed} rows without gaps are needed"
             )
-        return list(takewhile(lambda order: self.size(order) < len(rows(order, part)), orders))
+        possible = list(takewhile(lambda order: self.size(order) < len(rows(order, part)), orders))
+        check_memory(len(self.problem.sources), possible[-1])
+        return possible
 
     def shortened_search(self, criterion: Callable[[int], float], orders: list[int], patience: int) -> int:
         """Go up the orders, and give up `patience` orders after the best so far.

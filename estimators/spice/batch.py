@@ -15,7 +15,6 @@ from .node import Moments, Node
 
 SHORTEST, LONGEST = 3, 20
 ROWS_A_TAP = 3
-MOST_TAPS = 1000
 
 
 @dataclass(frozen=True)
@@ -63,9 +62,8 @@ def _candidates(problems: Sequence[Problem]) -> int:
 
 
 def default_lags(signals: Signals) -> int:
-    """As long as a few rows for each tap allow, and shorter in large networks, where the work is cubic."""
-    taps = min(len(signals.values) // ROWS_A_TAP, MOST_TAPS)
-    return min(max(taps // len(signals), SHORTEST), LONGEST)
+    """As long as a few rows for each tap allow."""
+    return min(max(len(signals.values) // (ROWS_A_TAP * len(signals)), SHORTEST), LONGEST)
 
 
 def _moments(signals: Signals, lags: int) -> Moments:

@@ -7,7 +7,7 @@ form, which is accepted only if it meets the optimality conditions. Failing that
 import numpy as np
 from scipy.linalg.lapack import dpotrf
 
-from estimators.numerics.compiled import compiled
+from estimators.numerics.compiled import IN_PLACE, compiled
 
 from .homotopy import DEPENDENT, Segment, follow_path
 
@@ -75,7 +75,7 @@ def _correlations(gram: np.ndarray, target: int, x: np.ndarray) -> np.ndarray:
     return correlations
 
 
-@compiled()
+@compiled(**IN_PLACE)
 def _subtract_rows(vector: np.ndarray, gram: np.ndarray, x: np.ndarray) -> None:
     for j in range(len(x)):
         tap = x[j]

@@ -19,7 +19,10 @@ from estimators.numerics.optimiser import Minimum, minimise
 from estimators.screening import Screened
 
 from . import stepwise
-from .evidence import Evidence, Likelihood
+from .evidence import Likelihood
+from .wide import WideLikelihood, likelihood_of
+
+EitherLikelihood = Likelihood | WideLikelihood
 
 STARTS = {"forward": stepwise.forward, "backward": stepwise.backward}
 
@@ -35,10 +38,10 @@ VANISHED = 0.05
 class CommonScale:
     """The objective of step i at (log lambda, log beta, a, b): one scale for all, and no hyperprior."""
 
-    def __init__(self, data: Likelihood, place: np.ndarray, negligible: float = COARSE) -> None:
+    def __init__(self, data: EitherLikelihood, place: np.ndarray, negligible: float = COARSE) -> None:
         sources = len(data.cross)
         self._tie = np.eye(4).repeat([sources, 1, 1, 1], axis=0)
-        self.evidence = Evidence(data, np.full(sources, np.exp(place[0])), place[1:], negligible)
+        self.evidence = data.evidence(np.full(sources, np.exp(place[0])), place[1:], negligible)
         self.value = self.evidence.value
 
     def gradient(self) -> np.ndarray:
@@ -51,8 +54,8 @@ class CommonScale:
 class OwnScales:
     """J at (log lambda_1, ..., log beta, a, b) and the best xi, which leaves log sum(lambda) in it."""
 
-    def __init__(self, data: Likelihood, place: np.ndarray, negligible: float = FINE) -> None:
-        self.evidence = Evidence(data, np.exp(place[:-3]), place[-3:], negligible)
+    def __init__(self, data: EitherLikelihood, place: np.ndarray, negligible: float = FINE) -> None:
+        self.evidence = data.evidence(np.exp(place[:-3]), place[-3:], negligible)
         # Our kernel is the paper's over exp(-3 beta) / 3, so its lambda is ours times sqrt(3) exp(1.5 beta).
         rescaling, total = 1.5 * np.exp(place[-3]), self.evidence.scales.sum()
         self.value = self.evidence.value + np.log(total) + rescaling
@@ -65,13 +68,13 @@ class OwnScales:
         return self.evidence.curvature() + np.diag(self._prior_gradient)
 
 
-def _limits(data: Likelihood, scales: int) -> np.ndarray:
+def _limits(data: EitherLikelihood, scales: int) -> np.ndarray:
     """A scale may fall until its link is lost in the noise, and rise until M cannot be factored."""
     lowest, highest = 0.5 * np.log(np.array([1e-4, 1e12]) / data.rows)
     return np.hstack([np.tile([[lowest], [highest], [1.0]], scales), SHAPE_LIMITS])
 
 
-def fit_common_scale(data: Likelihood) -> Minimum[CommonScale]:
+def fit_common_scale(data: EitherLikelihood) -> Minimum[CommonScale]:
     """Step i."""
     start = np.r_[np.log(0.3 / np.sqrt(len(data.cross) * data.noise_variance)), FIRST_SHAPE]
     return minimise(lambda place: CommonScale(data, place), start, _limits(data, 1), COARSE)
@@ -96,8 +99,8 @@ class SuboptimalSSEH(Screened):
         return prior_draws(rng)
 
     def solve_as_published(self, problem: Problem, lags: int) -> Model:
-        variance = noise_variance(problem, lags)
-        data = Likelihood.of(problem.regression(lags), variance)
+        regression, variance = problem.compact(lags), noise_variance(problem, lags)
+        data = likelihood_of(regression, variance)
 
         def select() -> tuple[float, np.ndarray, np.ndarray, bool]:
             best, converged = fit_common_scale(data)
@@ -111,10 +114,10 @@ class SuboptimalSSEH(Screened):
         kept = scales > 0
         taps, scores = np.zeros_like(data.cross), np.zeros(len(kept))
         if kept.any():
-            final = Evidence(data.only(kept), scales[kept], shape, FINE)
+            final = data.only(kept).evidence(scales[kept], shape, FINE)
             taps[kept], scores[kept] = final.taps, stepwise.worth_of_present(final)
         if not kept.all():
-            every = Evidence(data, np.where(kept, scales, scale), shape, COARSE)
+            every = data.evidence(np.where(kept, scales, scale), shape, COARSE)
             scores[~kept] = stepwise.worth_of_absent(every, kept)
         beta, (a, b) = float(np.exp(shape[0])), shape[1:].tolist()
         noise = np.sqrt(variance)
@@ -123,7 +126,7 @@ class SuboptimalSSEH(Screened):
         return problem.model(noise * taps, scores, variance, method=type(self).__name__, details=details)
 
     def _refine(
-        self, data: Likelihood, scales: np.ndarray, shape: np.ndarray, required: np.ndarray
+        self, data: EitherLikelihood, scales: np.ndarray, shape: np.ndarray, required: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray, bool]:
         """The final scales and shape, and whether the search for them converged."""
         return scales, shape, True
@@ -134,7 +137,7 @@ class SSEH(SuboptimalSSEH):
     """The local minimum of J, with a scale factor for each link, that is reached from `SuboptimalSSEH`."""
 
     def _refine(
-        self, data: Likelihood, scales: np.ndarray, shape: np.ndarray, required: np.ndarray
+        self, data: EitherLikelihood, scales: np.ndarray, shape: np.ndarray, required: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray, bool]:
         # dJ / dlambda_i = xi > 0 at lambda_i = 0, so the links that were left out stay out.
         kept = scales > 0

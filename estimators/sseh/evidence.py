@@ -10,11 +10,12 @@ and nothing here grows with the length of the record.
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from scipy.linalg import blas, lapack
 
-from estimators.data.problem import Regression
+from estimators.data.regression import Regression
 from estimators.numerics.kernels import Kernel
 
 
@@ -36,6 +37,9 @@ class Likelihood:
         gram = np.compress(kept, self.gram[kept], axis=2)
         return replace(self, gram=gram, cross=self.cross[kept])
 
+    def evidence(self, scales: np.ndarray, shape: np.ndarray, negligible: float) -> "Evidence":
+        return Evidence(self, scales, shape, negligible)
+
 
 class Evidence:
     """J, its derivatives and the posterior at one choice of scale factors and kernel shape.
@@ -44,22 +48,35 @@ class Evidence:
     would move J by about half of that.
     """
 
-    def __init__(self, data: Likelihood, scales: np.ndarray, shape: np.ndarray, negligible: float) -> None:
+    def __init__(self, data: Any, scales: np.ndarray, shape: np.ndarray, negligible: float) -> None:
         self.data, self.scales, self.shape = data, scales, shape
-        sources, width = data.cross.shape
-        self.kernel = Kernel.of(shape, width)
-        largest = scales.max()
-        self.factor, self._factor_slopes = self.kernel.factor(negligible / (largest**2 * data.rows))
+        self.kernel = Kernel.of(shape, data.cross.shape[1])
+        self.factor, self._factor_slopes = self.kernel.factor(negligible / (scales.max() ** 2 * data.rows))
         self.rank = self.factor.shape[1]
-
-        size = sources * self.rank
-        left = (scales[:, None, None] * self.factor).transpose(0, 2, 1)
-        self._half = (left @ data.gram.reshape(sources, width, -1)).reshape(size, sources, width)
-        self.matrix = (self._half.reshape(-1, width) @ (largest * self.factor)).reshape(size, size)
-        if scales.min() < largest:
-            self.matrix *= np.repeat(scales / largest, self.rank)
-        self.matrix.flat[:: size + 1] += 1
         self.vector = (scales[:, None] * (data.cross @ self.factor)).ravel()
+        self._project()
+
+    def _project(self) -> None:
+        sources, width = self.data.cross.shape
+        left = (self.scales[:, None, None] * self.factor).mT
+        self._half = (left @ self.data.gram.reshape(sources, width, -1)).reshape(-1, sources, width)
+
+    @cached_property
+    def matrix(self) -> np.ndarray:
+        size, largest = len(self.vector), self.scales.max()
+        matrix = (self._half.reshape(-1, len(self.factor)) @ (largest * self.factor)).reshape(size, size)
+        if self.scales.min() < largest:
+            matrix *= np.repeat(self.scales / largest, self.rank)
+        matrix.flat[:: size + 1] += 1
+        return matrix
+
+    def own_blocks(self) -> np.ndarray:
+        """(sources, rank, rank): the diagonal blocks of M."""
+        return diagonal_blocks(self.matrix, self.rank)
+
+    def block_row(self, source: int) -> np.ndarray:
+        """The rows of M that belong to one source."""
+        return self.matrix[source * self.rank : (source + 1) * self.rank]
 
     @cached_property
     def _cholesky(self) -> np.ndarray | None:
@@ -100,14 +117,17 @@ class Evidence:
     @cached_property
     def _residual(self) -> np.ndarray:
         """A' V^-1 y."""
-        fitted = self.mean.ravel() @ self._half.reshape(len(self.matrix), -1)
+        fitted = self.mean.ravel() @ self._half.reshape(len(self.vector), -1)
         return self.data.cross - fitted.reshape(self.data.cross.shape)
+
+    def _spread(self) -> np.ndarray:
+        """(sources, rank, width): the diagonal blocks of D F' A' V^-1 A."""
+        return self.covariance.reshape(len(self.scales), self.rank, -1) @ self._half.transpose(1, 0, 2)
 
     def gradient(self) -> np.ndarray:
         """dJ by each log lambda_i, and then by the shape."""
-        sources = len(self.scales)
-        spread = self.covariance.reshape(sources, self.rank, -1) @ self._half.transpose(1, 0, 2)
-        by_factor = np.einsum("i,irl->lr", self.scales, spread) - (self._residual.T * self.scales) @ self.mean
+        by_factor = np.einsum("i,irl->lr", self.scales, self._spread())
+        by_factor -= (self._residual.T * self.scales) @ self.mean
         by_scales = self.freedom - (self.mean**2).sum(axis=1)
         return np.concatenate([by_scales, self._factor_slopes.reshape(3, -1) @ by_factor.ravel()])
 
@@ -117,12 +137,21 @@ class Evidence:
         It is the mean of the observed and expected Hessians less their traces (Gilmour, Thompson and
         Cullis, 1995): never indefinite, and had for a few products with vectors.
         """
+        by_shape = self.scales[:, None] ** 2 * (self._residual @ self.kernel.slopes)
+        return 0.5 * self._information(by_shape.reshape(3, -1))
+
+    def _information(self, by_shape: np.ndarray) -> np.ndarray:
+        """V_j V^-1 y is A m_j: for a scale m_j holds twice its taps, and for the shape it is given."""
         sources, width = self.taps.shape
-        moves = np.zeros((sources + 3, sources, width))  # V_j V^-1 y = A moves[j]
-        moves[np.arange(sources), np.arange(sources)] = 2 * self.taps
-        moves[sources:] = self.scales[:, None] ** 2 * (self._residual @ self.kernel.slopes)
-        moves = moves.reshape(sources + 3, -1)
+        by_scales = np.zeros((sources, sources, width))
+        by_scales[np.arange(sources), np.arange(sources)] = 2 * self.taps
+        moves = np.vstack([by_scales.reshape(sources, -1), by_shape])
         explained = moves @ self._half.reshape(-1, sources * width).T
         explained = blas.dtrsm(1.0, self._cholesky, explained.T, lower=1)
         total = moves @ self.data.gram.reshape(sources * width, -1) @ moves.T
-        return 0.5 * (total - explained.T @ explained)
+        return total - explained.T @ explained
+
+
+def diagonal_blocks(matrix: np.ndarray, rank: int) -> np.ndarray:
+    every = np.arange(len(matrix) // rank)
+    return matrix.reshape((len(every), rank) * 2)[every, :, every]

@@ -1,9 +1,11 @@
 """Steps ii and ii' of SSEH: the change in J when one link is added or removed, by block elimination."""
 
+from collections.abc import Callable
+
 import numpy as np
 from scipy.linalg import lapack
 
-from .evidence import Evidence
+from .evidence import Evidence, diagonal_blocks
 
 # With xi = 1 / lambda, a link that is kept costs xi * lambda.
 LINK_COST = 1.0
@@ -15,14 +17,12 @@ class _Elimination:
     On (M, c) eliminating a block adds its link to the model. On (M^-1, M^-1 c) it removes it.
     """
 
-    def __init__(self, matrix: np.ndarray, vector: np.ndarray, rank: int) -> None:
-        sources = len(matrix) // rank
-        every = np.arange(sources)
-        self._matrix, self._rank = matrix, rank
-        self._blocks = matrix.reshape(sources, rank, sources, rank)[every, :, every]
-        self._vector = vector.reshape(sources, rank).copy()
-        self._factor = np.empty_like(matrix)
-        self._rows = 0
+    def __init__(
+        self, blocks: np.ndarray, block_row: Callable[[int], np.ndarray], vector: np.ndarray
+    ) -> None:
+        self._blocks, self._block_row, self._rank = blocks, block_row, blocks.shape[1]
+        self._vector = vector.reshape(-1, self._rank).copy()
+        self._factor, self._rows = np.empty((self._rank, vector.size)), 0
 
     def terms(self, source: int) -> tuple[float, float]:
         """Half the log determinant and half the quadratic form of one block."""
@@ -33,7 +33,9 @@ class _Elimination:
     def eliminate(self, source: int) -> None:
         span = slice(source * self._rank, (source + 1) * self._rank)
         whiten, done = self._whitener(source), self._factor[: self._rows]
-        panel = whiten @ (self._matrix[span] - done[:, span].T @ done)
+        panel = whiten @ (self._block_row(source) - done[:, span].T @ done)
+        if self._rows == len(self._factor):
+            self._factor = np.vstack([done, np.empty_like(done)])
         self._factor[self._rows : self._rows + self._rank] = panel
         self._rows += self._rank
         self._vector -= (whiten @ self._vector[source] @ panel).reshape(-1, self._rank)
@@ -46,7 +48,7 @@ class _Elimination:
 
 class _Adding(_Elimination):
     def __init__(self, evidence: Evidence, present: np.ndarray) -> None:
-        super().__init__(evidence.matrix, evidence.vector, evidence.rank)
+        super().__init__(evidence.own_blocks(), evidence.block_row, evidence.vector)
         for source in np.flatnonzero(present).tolist():
             self.eliminate(source)
 
@@ -57,7 +59,9 @@ class _Adding(_Elimination):
 
 class _Removing(_Elimination):
     def __init__(self, evidence: Evidence) -> None:
-        super().__init__(evidence.covariance, evidence.mean, evidence.rank)
+        blocks = diagonal_blocks(evidence.covariance, evidence.rank)
+        rows = evidence.covariance.reshape(len(blocks), evidence.rank, -1)
+        super().__init__(blocks, rows.__getitem__, evidence.mean)
 
     def worth(self, source: int) -> float:
         return sum(self.terms(source))

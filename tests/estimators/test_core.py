@@ -117,4 +117,4 @@ def test_bad_data_is_refused(data, message):
 def test_a_problem_too_large_for_memory_says_what_would_fit():
     signals = Signals(np.random.default_rng(0).normal(size=(6000, 100)))
     with pytest.raises(ValueError, match=r"GB.*would fit"):
-        signals.choose_lags(5000, 40)
+        signals.gram(5000)

@@ -9,7 +9,7 @@ import numpy as np
 import psutil
 import pytest
 
-from estimators import ARX, SSBMA, Model, assess, load
+from estimators import ARX, SPICE, SSBMA, Model, assess, load
 from estimators.data import memory
 
 DATA = np.random.default_rng(0).standard_normal((1200, 2))
@@ -58,7 +58,7 @@ def test_a_fit_honours_ulimit():
     resource.setrlimit(resource.RLIMIT_AS, (psutil.Process().memory_info().vms + GIB, before[1]))
     try:
         with pytest.raises(ValueError, match=r"20 signals with 399 lags need about 3.07 GB.*would fit"):
-            ARX(lags=399).fit(np.random.default_rng(0).standard_normal((1200, 20)))
+            SPICE(lags=399).fit(np.random.default_rng(0).standard_normal((1200, 20)))
     finally:
         resource.setrlimit(resource.RLIMIT_AS, before)
 

@@ -4,7 +4,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from estimators import GLAR, SSGLAR
-from estimators.lar.group_lar import group_lar, whiteners
+from estimators.lar.factors import DesignFactor, GramFactor, whiteners
+from estimators.lar.group_lar import group_lar
+from estimators.lar.scratch import Scratch
 from generators import RandomARMAX
 from tests.direct import glar, sseh, ssglar
 
@@ -21,7 +23,14 @@ def run(X, y, width, required=(), ridge=0.0, sizes=None, max_columns=1000):
     groups = X.shape[1] // width
     sizes = np.full(groups, width) if sizes is None else sizes
     gram, cross = (X.T @ X).reshape(groups, width, groups, width), (X.T @ y).reshape(groups, width)
-    return group_lar(gram, cross, width, sizes, np.isin(np.arange(groups), required), ridge, max_columns)
+    factors = GramFactor(gram, width, ridge, Scratch()), DesignFactor(X.reshape(-1, groups, width).T, ridge)
+    needed = np.isin(np.arange(groups), required)
+    path, twin = (group_lar(factor, cross, sizes, needed, max_columns) for factor in factors)
+    # Both factors are held to each test. Which of two copies enters is left to rounding.
+    fits = [each.coefficients.reshape(-1, groups * width) @ X.T for each in (path, twin)]
+    assert fits[1] == pytest.approx(fits[0], abs=1e-7)
+    assert np.sort(twin.entry) == pytest.approx(np.sort(path.entry), abs=1e-7)
+    return path
 
 
 def record(seed):
@@ -76,7 +85,7 @@ def test_a_shortened_path_is_the_start_of_the_whole():
 def test_whiteners_skip_dependent_columns():
     X, _ = regression(3, 1, 5, 30)
     X[:, 2] = X[:, 0] - X[:, 1]
-    white = X @ whiteners((X.T @ X).reshape(1, 5, 1, 5))[0]
+    white = X @ whiteners((X.T @ X)[None])[0]
     assert white.T @ white == pytest.approx(np.diag([1, 1, 0, 1, 1]), abs=1e-10)
 
 
