@@ -10,17 +10,20 @@ EXACT = 1e-10
 """A mean squared error under this share of the target's variance is lost in the ridge: an exact fit."""
 
 
-def ridge_cholesky(gram: np.ndarray, ridge: np.ndarray | float | None = None) -> np.ndarray:
+def ridge_cholesky(
+    gram: np.ndarray, ridge: np.ndarray | float | None = None, clean: bool = True
+) -> np.ndarray:
     """Lower L with LL' = gram + diag(ridge) + the least jitter that rounding allows.
 
-    The default ridge is just above rounding error. Only the upper triangle is read.
+    The default ridge is just above rounding error. Only the upper triangle is read. Without `clean`, which
+    saves a pass, what `gram` held in its lower triangle is left above the diagonal of L.
     """
     if ridge is None:
         ridge = LEAST_RIDGE * max(float(gram.trace()) / len(gram), 1.0)
     for share in JITTERS:
         raised, jitter = gram.copy(), share and share * max(np.abs(gram.diagonal()).max(), 1.0)
         raised.reshape(-1)[:: len(gram) + 1] += ridge + jitter
-        factor, failed = dpotrf(raised.T, lower=True, overwrite_a=True)
+        factor, failed = dpotrf(raised.T, lower=True, overwrite_a=True, clean=clean)
         if not failed:
             return factor
     raise np.linalg.LinAlgError("the normal equations are not positive semidefinite")

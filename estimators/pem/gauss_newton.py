@@ -60,7 +60,7 @@ def minimise(predictor: Predictor, steps: int, tolerance: float) -> OrderFit:
 def directions(predictor: Predictor) -> np.ndarray:
     """The best step with C held, and what freeing C adds to it. One factor gives both, since C is last."""
     gram, cross = predictor.normal_equations()
-    factor = ridge_cholesky(gram)
+    factor = ridge_cholesky(gram, clean=False)
     whitened = dtrtrs(factor, cross, lower=True)[0]
     parts, order = np.zeros((2, len(cross))), predictor.order
     parts[0, :-order], parts[1, -order:] = whitened[:-order], whitened[-order:]

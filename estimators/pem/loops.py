@@ -86,19 +86,19 @@ def _correlate(
     for done in range(0, rows, BLOCK):
         length, first = index(BLOCK if rows - done > BLOCK else rows - done), index(order + done)
         for i in range(0, len(work), 4):
-            for c in range(len(columns)):
+            for c in range(0, len(columns), 2):  # four channels by two columns: six loads for eight products
+                d = c + 1 if c + 1 < len(columns) else c
                 channel, offset = index(columns[c, 0]), index(start + done - columns[c, 1])
-                s0 = s1 = s2 = s3 = 0.0
+                other, shift = index(columns[d, 0]), index(start + done - columns[d, 1])
+                s0 = s1 = s2 = s3 = r0 = r1 = r2 = r3 = 0.0
                 for t in range(length):
-                    x, u = signals[channel, offset + t], first + t
-                    s0 += x * work[i, u]
-                    s1 += x * work[i + 1, u]
-                    s2 += x * work[i + 2, u]
-                    s3 += x * work[i + 3, u]
-                products[i, c] += s0
-                products[i + 1, c] += s1
-                products[i + 2, c] += s2
-                products[i + 3, c] += s3
+                    x, y, u = signals[channel, offset + t], signals[other, shift + t], first + t
+                    w0, w1, w2, w3 = work[i, u], work[i + 1, u], work[i + 2, u], work[i + 3, u]
+                    s0, s1, s2, s3 = s0 + x * w0, s1 + x * w1, s2 + x * w2, s3 + x * w3
+                    r0, r1, r2, r3 = r0 + y * w0, r1 + y * w1, r2 + y * w2, r3 + y * w3
+                for k in range(4):
+                    products[i + k, c] += (s0, s1, s2, s3)[k]
+                    products[i + k, d] += (r0, r1, r2, r3)[k] * (d - c)
 
 
 @outer
