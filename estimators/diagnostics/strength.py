@@ -4,6 +4,7 @@ import dataclasses
 
 import numpy as np
 
+from estimators.data.problem import is_wide
 from estimators.data.signals import Signals
 from estimators.models.model import Model
 
@@ -21,11 +22,13 @@ def with_strengths(model: Model, signals: Signals) -> Model:
         return model
     sources, lags = np.nonzero(model.impulse_responses)
     taps = model.impulse_responses[sources, lags] * (signals.scales[sources] / signals.scales[model.target])
-    products, rows = signals.gram(model.lags), len(signals.rows(model.lags))
+    products, rows = _products(signals, model.lags, np.r_[sources, model.target], np.r_[lags, 0])
     # In units of the fitted taps, the fitted model is all ones and the prior is the identity.
-    gram = products[sources[:, None], lags[:, None], sources, lags] * np.outer(taps, taps)
-    cross = products[sources, lags, model.target, 0] * taps
-    energy = products[model.target, 0, model.target, 0]
+    gram, cross, energy = (
+        products[:-1, :-1] * np.outer(taps, taps),
+        products[:-1, -1] * taps,
+        products[-1, -1],
+    )
     noise = max(energy - 2 * cross.sum() + gram.sum(), NOISE_FLOOR * energy) / max(rows, 1)
     if noise == 0:
         return model
@@ -37,3 +40,12 @@ def with_strengths(model: Model, signals: Signals) -> Model:
         own = sources == source
         strengths[source] = refit[own] @ np.linalg.solve(inverse[np.ix_(own, own)], refit[own]) / loss
     return dataclasses.replace(model, strengths=strengths)
+
+
+def _products(signals: Signals, memory: int, sources: np.ndarray, lags: np.ndarray) -> tuple[np.ndarray, int]:
+    """Of these lagged signals, and over how many rows. A fit to wide data formed no Gram matrix."""
+    rows = signals.rows(memory)
+    if is_wide(signals, memory):
+        columns = signals.values[rows[:, None] - lags, sources]
+        return columns.T @ columns, len(rows)
+    return signals.gram(memory)[sources[:, None], lags[:, None], sources, lags], len(rows)

@@ -9,6 +9,7 @@ from estimators import ARX, GLAR, SPICE, SSEH, SSGLAR, SuboptimalSSEH
 from estimators.data.problem import Problem
 from estimators.data.regression import Design
 from estimators.data.signals import Signals
+from estimators.diagnostics.strength import with_strengths
 from estimators.sseh.wide import likelihood_of
 
 pytestmark = pytest.mark.filterwarnings("ignore::estimators.DataWarning")
@@ -62,6 +63,15 @@ def test_the_design_has_the_products_of_the_regression():
     assert design.own_products() == pytest.approx(regression.own_products())
     assert design.cross == pytest.approx(regression.cross)
     assert design.squared_error(taps := np.arange(20.0)) == pytest.approx(regression.squared_error(taps))
+
+
+def test_strengths_are_the_same_in_both_forms(monkeypatch):
+    signals = Signals(record(90, 22, lag=1))
+    model = GLAR(12).fit(signals)
+    wide = with_strengths(model, signals).strengths
+    monkeypatch.setattr("estimators.data.problem.WIDE", np.inf)
+    assert wide.argmax() == 0
+    assert wide == pytest.approx(with_strengths(model, signals).strengths)
 
 
 def test_the_evidence_is_the_same_in_both_forms():
