@@ -4,10 +4,11 @@ import copy
 import dataclasses
 import inspect
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import ExitStack
-from contextvars import copy_context
+from contextvars import ContextVar, copy_context
 from functools import partial
+from threading import Event
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from joblib import effective_n_jobs
 
 from .base import Estimator, Run
 from .contract import bind
+from .data.checks import check_width
 from .data.problem import Problem, signal_mask
 from .data.records import Data, Place, Record, Signal, read_records
 from .data.signals import Signals
@@ -25,6 +27,9 @@ from .models.network import Network
 from .numerics.threads import one_blas_thread
 
 Links = Iterable[tuple[Signal, Signal]] | None
+
+abandoned: ContextVar[Event | None] = ContextVar("abandoned", default=None)
+"""Once this event is set, a fit ends at its next signal. An interrupt reaches only the main thread."""
 
 
 def identify_network(
@@ -56,6 +61,7 @@ def identify_network(
         raise ValueError(f"{estimator!r} is not an estimator that needs no oracle, such as SSBMA()")
     with one_blas_thread():
         records = read_records(data)
+        check_width(records[0].values.shape[1])
         signals = Signals.of(records)
         if not getattr(estimator, "fills_gaps", False):
             signals.doubt_gaps()
@@ -170,7 +176,12 @@ def _fit_plugin(estimator: Any, data: Data, problem: Problem, settings: dict[str
 
 
 def _runner(threads: int, progress: bool) -> Run:
-    def run(function: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:
+    def run(task: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:
+        def function(item: Any) -> Any:
+            if (event := abandoned.get()) and event.is_set():
+                raise CancelledError
+            return task(item)
+
         with ExitStack() as stack:
             results: Iterator[Any] = map(function, items)
             if min(threads, len(items)) > 1:

@@ -14,6 +14,9 @@ LARGEST_VALUE = 1e150
 """A variance in the user's units must fit a float."""
 WIDEST_SCALES = 1e300
 """So must a tap, which grows with the ratio of two signals' scales."""
+MOST_SIGNALS = 5000
+"""In a whole network, which holds a few numbers for every pair of them."""
+BYTES_A_PAIR = 250
 GRAM_COPIES = 6
 """A fit holds a few arrays the size of the Gram matrix at once."""
 
@@ -24,6 +27,19 @@ def check_orientation(rows: int, signals: int) -> None:
         raise ValueError(message)
     if signals > rows:
         raise_doubt("orientation", message)
+
+
+def check_width(signals: int) -> None:
+    if signals > MOST_SIGNALS:
+        raise ValueError(
+            f"the data have {signals:,} signals, and a network may have {MOST_SIGNALS:,}. Choose among them; "
+            "or, if each row is a signal, transpose the data"
+        )
+    require_memory(
+        BYTES_A_PAIR * signals**2,
+        f"the pairs of {signals:,} signals",
+        lambda free: f"{int((free / BYTES_A_PAIR) ** 0.5):,} signals would fit",
+    )
 
 
 def check_sizes(values: np.ndarray, names: tuple[str, ...]) -> None:

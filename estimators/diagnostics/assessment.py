@@ -2,15 +2,20 @@
 
 import dataclasses
 from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from joblib import effective_n_jobs
 
+from estimators.base import Estimator
+from estimators.data.checks import check_width
 from estimators.data.doubts import Doubt, collecting_doubts
-from estimators.data.records import Data, Place
+from estimators.data.problem import signal_mask
+from estimators.data.records import Data, Place, read_records
 from estimators.data.sharing import share
 from estimators.data.signals import Signals
 from estimators.identify import identify_network
@@ -19,14 +24,18 @@ from estimators.models.network import Network
 
 from .doubts import find_doubts
 from .findings import baselines, findings_summary, models_the_log, unheeded
-from .halves import Halves, fit_halves
+from .halves import Halves, weigh_halves
 from .holdout import HeldOut, checked_horizons, hold_out
 from .pairs import explained_pairs, pairs_summary
 from .readings import Readings
 from .residuals import Residuals, examine_residuals
+from .second_fit import alongside, fit_without_the_end
 from .strength import with_strengths
 
-MOST_SOURCES = 60
+MOST_SOURCES, FEWEST_SOURCES, MOST_PATHS = 60, 10, 10_000
+MOST_LINES = 200
+MOST_ALONGSIDE = 100
+"""Signals. With more, one fit keeps the cores busy, and two would only double the memory."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -43,7 +52,7 @@ class Assessment:
     pairs: pd.DataFrame
     """`network.pairs()`, with a `note` on how the model takes each."""
     halves: Halves | None
-    """The links that each half of the data gives alone."""
+    """How large and how sure each link is in each half of the data."""
 
     @cached_property
     def doubts(self) -> list[str]:
@@ -52,6 +61,10 @@ class Assessment:
 
     def edges(self) -> pd.DataFrame:
         """`network.edges()`, and the `halves` of the data that give each, and its `sign`: 1 or -1."""
+        return self._edges.copy()
+
+    @cached_property
+    def _edges(self) -> pd.DataFrame:
         edges, columns = self.network.edges(), {name: i for i, name in enumerate(self.network.names)}
         links = list(zip(edges.target.map(columns), edges.source.map(columns), strict=True))
         return edges.assign(
@@ -63,19 +76,24 @@ class Assessment:
     def gains(self) -> pd.DataFrame:
         """`network.gains()`; in a large network, only from the inputs and the strongest links' sources."""
         network = self.network
-        sources = [*(network.names[column] for column in network.inputs), *network.edges().source]
-        return network.gains(
-            None if len(network.names) <= MOST_SOURCES else [*dict.fromkeys(sources)][:MOST_SOURCES]
-        )
+        if len(network.names) <= MOST_SOURCES:
+            return network.gains()
+        ranked = self._edges.sort_values("strength", ascending=False).source.drop_duplicates()
+        inputs = ranked[ranked.isin([network.names[column] for column in network.inputs])]
+        count = max(FEWEST_SOURCES, len(inputs), MOST_PATHS // len(network.modelled))
+        return network.gains([*dict.fromkeys([*inputs, *ranked])][: min(count, MOST_SOURCES)])
 
     def baselines(self) -> np.ndarray | None:
         """(rows, signals): what the fitted cycles, trends and events alone make of each signal, if any."""
         return baselines(self.readings, self.network.modelled)
 
     def summary(self) -> str:
-        head = self.network.summary().partition("\n")[0]
-        parts = [f"{head}\n{format_links(self.edges().to_dict('records'), self.network.probabilistic)}"]
-        parts[0] = "\n".join([parts[0], *self.network.lag_zero()])
+        head, edges = self.network.summary().partition("\n")[0], self._edges
+        if len(edges) > MOST_LINES:
+            head += f". These are the {MOST_LINES // 4} strongest"
+            edges = edges.nlargest(MOST_LINES // 4, "strength")
+        links = format_links(edges.to_dict("records"), self.network.probabilistic)
+        parts = ["\n".join([head, links, *self.network.lag_zero()])]
         if len(self.pairs):
             parts.append(pairs_summary(self.pairs))
         if findings := self.network.findings:
@@ -109,25 +127,36 @@ def assess(
     horizons = checked_horizons(horizons)
     for name in options.keys() & {"inputs", "required", "forbidden", "direct"}:
         options[name] = _reusable(options[name])
-    fit = partial(identify_network, estimator=estimator, **options)
-    network, signals, doubts = _fit_all_rows(fit, data)
-    models = [m for m in network.models if m.target not in network.inputs and not signals.constant[m.target]]
-    if not models:
-        raise ValueError("there is nothing to model: each signal is an input, or is constant")
-    findings = network.findings if models_the_log(models) else tuple(unheeded(signals, network.inputs))
-    readings = Readings.of(data, signals.records, signals.names, findings)
-    try:
-        heeded = dataclasses.replace(readings, findings=network.findings)
-        scores = hold_out(heeded, fit, [model.target for model in models], horizons, held_out)
-    except ValueError as error:
-        scores = None
-        doubts.append(Doubt("unchecked", f"no held-out part could check the model: without it, {error}"))
-    try:
-        halves = fit_halves(readings.records, fit)
-    except ValueError as error:
-        halves = None
-        if scores:
-            doubts.append(Doubt("unchecked", f"the links could not be checked on half of the data: {error}"))
+    fit: Any = partial(identify_network, estimator=estimator, **options)
+    records = read_records(data)
+    check_width(records[0].values.shape[1])
+    with ExitStack() as second_thread:
+        with collecting_doubts() as doubts, share():
+            signals = Signals.of(records)
+            targets = ~(signal_mask(signals, options.get("inputs")) | signals.constant)
+            if not targets.any():
+                raise ValueError("there is nothing to model: each signal is an input, or is constant")
+            second_fit = partial(fit_without_the_end, records, targets, held_out)
+            if _may_overlap(estimator, options.get("jobs"), len(signals)):
+                second = second_thread.enter_context(
+                    alongside(partial(second_fit, partial(fit, progress=False)))
+                )
+            else:
+                second = partial(second_fit, fit)
+            network = fit(records)
+        network = dataclasses.replace(network, models=[with_strengths(m, signals) for m in network.models])
+        models = [model for model in network.models if targets[model.target]]
+        findings = network.findings if models_the_log(models) else tuple(unheeded(signals, network.inputs))
+        readings = Readings.of(data, signals.records, signals.names, findings)
+        heeded = readings if findings == network.findings else dataclasses.replace(readings, findings=())
+        try:
+            scores = hold_out(second(), heeded, np.flatnonzero(targets).tolist(), horizons)
+        except ValueError as error:
+            scores = None
+            doubts.append(Doubt("unchecked", f"no held-out part could check the model: without it, {error}"))
+    halves = weigh_halves(heeded, models)
+    if scores and not halves and any(model.links() for model in models):
+        doubts.append(Doubt("unchecked", "half of the data has too few whole rows to check the links"))
     residuals, pairs = examine_residuals(readings, models), explained_pairs(network)
     doubts = find_doubts(doubts, signals, readings, models, residuals, scores, pairs)
     doubts += halves.doubts(network) if halves else ()
@@ -135,12 +164,11 @@ def assess(
 
 
 def _reusable(choice: Any) -> Any:
-    """There are several fits, and the first would use up an iterator."""
+    """There are two fits, and the first would use up an iterator."""
     return list(choice) if hasattr(choice, "__next__") else choice
 
 
-def _fit_all_rows(fit: Any, data: Data) -> tuple[Network, Signals, list[Doubt]]:
-    with collecting_doubts() as doubts, share():
-        signals, network = Signals.of(data), fit(data)
-    models = [with_strengths(model, signals) for model in network.models]
-    return dataclasses.replace(network, models=models), signals, doubts
+def _may_overlap(estimator: Any, jobs: int | None, signals: int) -> bool:
+    """A plugin may not be safe on threads, and a number of `jobs` is a limit."""
+    ours = estimator is None or isinstance(estimator, Estimator)
+    return ours and jobs is None and signals <= MOST_ALONGSIDE and effective_n_jobs(-1) > 1

@@ -18,6 +18,8 @@ from .readings import Readings
 SIMULATION = "simulation"
 MOST_PRODUCTS, FEWEST_ORIGINS, MOST_ORIGINS = 3e9, 50, 20_000
 """Origins are thinned to keep the work within about a second."""
+MOST_SHOCKS = 100
+SEASON_ROWS = 200_000
 DAY = 86_400
 CALENDAR = (DAY, 7 * DAY, 365.25 * DAY)
 
@@ -81,8 +83,10 @@ def backtest(network: Network, readings: Readings, split: int, horizons: Sequenc
             predicted[rows[samples[kept]]] = equations.outward(path[kept], free)
             known[rows[samples[kept]]] = last[starts[kept] - 1]
     sizes = (shocks(noise.covariance, range(len(free))) * free[:, None]).T
+    if len(sizes) > MOST_SHOCKS:  # sums with random signs have the same mean square (Hutchinson 1989)
+        sizes = np.random.default_rng(0).choice([-1, 1], (MOST_SHOCKS, len(sizes))) @ sizes / MOST_SHOCKS**0.5
     with np.errstate(over="ignore", invalid="ignore"):
-        spread = impulses(tracker.ahead, sizes, min(held, 200_000 // len(free) ** 2 + 50))
+        spread = impulses(tracker.ahead, sizes, min(held, 200_000 // sizes.size + 50))
         expected = np.hypot.reduce(spread, axis=(0, 2))
     columns = {int(signal): place for place, signal in enumerate(np.flatnonzero(free))}
     return Backtest(split, predictions, columns, horizons[-1], errors, surprises, expected)
@@ -102,9 +106,11 @@ def season_of(network: Network, readings: Readings) -> int | None:
     ]
     dated = network.time_unit == "s" and network.sample_time
     periods = {round(period) for period in [*fitted, *(np.array(CALENDAR) / dated if dated else ())]}
-    frame = pd.DataFrame(readings.good[:, [model.target for model in network.modelled]])
+    if not periods:
+        return None
+    frame = pd.DataFrame(readings.good[-SEASON_ROWS:, [model.target for model in network.modelled]])
     frame /= frame.abs().max()
-    longest = max(len(record.values) for record in readings.records) // 3
+    longest = min(max(len(record.values) for record in readings.records), SEASON_ROWS) // 3
     errors = {
         p: ((frame.diff(p) / frame.std()) ** 2).mean().mean() for p in sorted(periods) if 2 <= p <= longest
     }

@@ -11,6 +11,7 @@ import pandas as pd
 from estimators.data.doubts import Doubt
 from estimators.data.records import Data, Place
 from estimators.dynamics.equations import Equations
+from estimators.models.matching import without_interpolated
 from estimators.models.model import Model
 from estimators.models.network import Network
 
@@ -38,6 +39,13 @@ class Check:
     """The modelled signals' one-step errors, in the standard deviations that the model expects."""
     reasons: list[Doubt]
     readings: Readings
+    set_aside: dict[str, int]
+    """By signal, how many cells are no true readings: interpolated, held, or an error code."""
+
+    @property
+    def notes(self) -> list[str]:
+        cells = listed([f"{count:,} of {name}" for name, count in self.set_aside.items()])
+        return [f"Cells taken as unknown, since they are interpolated, held or codes: {cells}."] * bool(cells)
 
     @property
     def scores(self) -> pd.DataFrame | None:
@@ -52,7 +60,7 @@ class Check:
         verdict = (
             "\n- ".join(["Reasons for care:", *self.doubts]) if self.doubts else "The data follow the model."
         )
-        return f"{self.held_out.summary()}\n\n{verdict}" if self.held_out else verdict
+        return "\n\n".join([*self.notes, *([self.held_out.summary()] if self.held_out else []), verdict])
 
     def __repr__(self) -> str:
         return f"Check({self.network!r}, {len(self.departures)} departures, {len(self.doubts)} doubts)"
@@ -65,11 +73,14 @@ def check(network: Network | Model, data: Data, *, horizons: Sequence[int] = (1,
     """
     network, horizons = as_network(network), checked_horizons(horizons)
     records, noise = network.read(data)
-    equations = Equations.of(network.modelled)
+    equations, given = Equations.of(network.modelled), sum(np.isnan(r.values).sum(axis=0) for r in records)
+    records = without_interpolated(records, network.modelled[0].method)
     records = [
         replace(r, values=np.where(np.isnan(equations.inward(r.values)), np.nan, r.values)) for r in records
     ]
     readings = Readings.of(data, records, network.names, ())
+    counts = (np.isnan(readings.values).sum(axis=0) - given).tolist()
+    set_aside = {name: count for name, count in zip(network.names, counts, strict=True) if count}
     run, targets = backtest(network, readings, 0, horizons), [model.target for model in network.modelled]
     departures = find_departures(run.surprises, noise.worst_runs, targets, readings)
     doubts = [departure_doubt(departures)] if len(departures) else []
@@ -86,7 +97,7 @@ def check(network: Network | Model, data: Data, *, horizons: Sequence[int] = (1,
     doubts += _changed(residuals, set(departures.signal), run.errors, network.names) if residuals else ()
     doubts += scores.doubts if scores and network.inputs else ()
     surprises = pd.DataFrame(run.surprises, readings.axis(), network.names).iloc[:, targets]
-    return Check(network, scores, residuals, departures, surprises, doubts, readings)
+    return Check(network, scores, residuals, departures, surprises, doubts, readings, set_aside)
 
 
 def _changed(

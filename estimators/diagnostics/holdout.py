@@ -1,24 +1,24 @@
 """Score a network's forecasts and its simulation on rows that it was not fitted to."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from numbers import Integral
 
 import numpy as np
 import pandas as pd
 
-from estimators.data.doubts import Doubt, collecting_doubts
-from estimators.data.records import Data
+from estimators.data.doubts import Doubt
 from estimators.dynamics.responses import downstream
 from estimators.models.network import Network
 
 from .backtest import SIMULATION, Backtest, backtest, last_readings, season_of
-from .halves import rows_of
 from .readings import Readings
+from .second_fit import SecondFit
 from .wording import listed
 
 MAX_HORIZON = 1_000_000
 MIN_SCORED = 5
+MOST_LINES = 60
 ENOUGH_TO_JUDGE = 30
 POOR_R2, USELESS_R2, SURPRISING = 0.5, -0.25, 1.6
 """A simulation is bad below `USELESS_R2`; or below `POOR_R2`, with `SURPRISING` times the error expected."""
@@ -40,14 +40,17 @@ class HeldOut:
     """In samples."""
     inputs: tuple[str, ...]
     doubts: tuple[Doubt, ...]
+    unused_rows: int = 0
+    """The first of the `fitted_rows` of a very long log, which the fit did without."""
 
     @property
     def description(self) -> str:
         rows = f"The network forecasts the {self.held_rows:,} rows"
         if self.fitted_rows:
-            rows = (
-                f"A second fit to the first {self.fitted_rows:,} rows forecasts the last {self.held_rows:,}"
-            )
+            fitted = f"the first {self.fitted_rows:,} rows"
+            if self.unused_rows:
+                fitted = f"rows {self.unused_rows + 1:,} to {self.fitted_rows:,}"
+            rows = f"A second fit to {fitted} forecasts the last {self.held_rows:,}"
         return (
             f"{rows}, with all loops closed"
             + f" and {listed(self.inputs)} as measured" * bool(self.inputs)
@@ -72,8 +75,12 @@ class HeldOut:
         return table.set_axis(heads, axis=1).rename_axis(None).fillna("-")
 
     def summary(self) -> str:
-        head = f"R2 by horizon in samples (in brackets: {self.baselines})"
-        return f"{self.description}\n{head}\n{self.table().to_string()}"
+        head, table = f"R2 by horizon in samples (in brackets: {self.baselines})", self.table()
+        if len(table) > MOST_LINES:
+            head += f". These are the {MOST_LINES // 2} best and worst of {len(table):,} signals, 1 ahead"
+            ranked = self.scores[self.scores.horizon == "1"].sort_values("r2", ascending=False).signal
+            table = table[table.index.isin([*ranked[: MOST_LINES // 4], *ranked[-MOST_LINES // 4 :]])]
+        return f"{self.description}\n{head}\n{table.to_string()}"
 
 
 def _r2(value: float) -> str:
@@ -87,20 +94,10 @@ def checked_horizons(horizons: Sequence[int]) -> list[int]:
 
 
 def hold_out(
-    readings: Readings,
-    fit: Callable[[Data], Network],
-    targets: Sequence[int],
-    horizons: Sequence[int],
-    share: float,
+    second: SecondFit, readings: Readings, targets: Sequence[int], horizons: Sequence[int]
 ) -> HeldOut:
-    """Fit again without the last `share` of the rows that hold a reading."""
-    read = np.flatnonzero(~np.isnan(readings.values[:, targets]).all(axis=1))
-    split = int(read[int(len(read) * (1 - share))])
-    if not split:
-        raise ValueError("no row is left to fit")
-    with collecting_doubts():  # and dropping them: the fit to all rows has raised them
-        network = fit(rows_of(readings.records, 0, split))
-    return score(network, readings, backtest(network, readings, split, horizons), targets)
+    run = backtest(second.network, readings, second.rows.stop, horizons)
+    return replace(score(second.network, readings, run, targets), unused_rows=second.rows.start)
 
 
 def score(network: Network, readings: Readings, run: Backtest, targets: Sequence[int]) -> HeldOut:

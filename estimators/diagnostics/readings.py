@@ -34,7 +34,8 @@ class Readings:
 
     @cached_property
     def values(self) -> np.ndarray:
-        return np.concatenate([record.values for record in self.records])
+        parts = [record.values for record in self.records]
+        return np.concatenate(parts) if len(parts) > 1 else parts[0]
 
     @cached_property
     def starts(self) -> np.ndarray:
@@ -44,8 +45,9 @@ class Readings:
     @cached_property
     def good(self) -> np.ndarray:
         """`values`, with NaN in the cells that are no true readings."""
-        bad = self.cells(*BAD_CELLS)
-        return np.where(bad, np.nan, self.values) if bad.any() else self.values
+        return (
+            np.where(self.cells(*BAD_CELLS), np.nan, self.values) if self.having(*BAD_CELLS) else self.values
+        )
 
     def cells(self, *kinds: str) -> np.ndarray:
         """(rows, signals): the cells that findings of these kinds point to."""
@@ -54,7 +56,7 @@ class Readings:
             edges, (starts, stops) = np.zeros(len(marked) + 1, int), np.transpose(finding.spans)
             np.add.at(edges, starts, 1)
             np.add.at(edges, stops, -1)
-            marked[:, np.isin(self.names, finding.signals)] |= edges.cumsum()[:-1, None] > 0
+            marked[:, [self.names.index(name) for name in finding.signals]] |= edges.cumsum()[:-1, None] > 0
         return marked
 
     def having(self, *kinds: str) -> set[str]:

@@ -23,6 +23,8 @@ SMALL = 0.1
 EXACT = 1e-6
 """Residuals under this share of a signal's variance come from rounding or shrinkage, and are not tested."""
 TINY = 1e-30
+MOST_CORRELATIONS = 2 * 10**6
+"""That are held at once."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,8 +67,14 @@ def examine_errors(
     unexplained = (errors**2).sum(axis=0) / counts
     innovations = errors / np.where(unexplained > EXACT, unexplained**0.5, np.inf)
     rows, present = int(known[:, targets].sum(axis=0).max()), known.astype(np.float32)
-    correlations, sizes = _lagged_correlations(innovations, present, targets, min(MAX_LAG, rows // 5))
-    tests = [_tests(correlations[:, i], sizes[:, i], t, names, len(targets)) for i, t in enumerate(targets)]
+    tests, autocorrelations = [], dict[str, np.ndarray]()
+    size = max(1, MOST_CORRELATIONS // (MAX_LAG * len(names)))
+    for group in (targets[first : first + size] for first in range(0, len(targets), size)):
+        correlations, sizes = _lagged_correlations(innovations, present, group, min(MAX_LAG, rows // 5))
+        tests += [
+            _tests(correlations[:, i], sizes[:, i], t, names, len(targets)) for i, t in enumerate(group)
+        ]
+        autocorrelations |= {names[t]: correlations[:, i, t].copy() for i, t in enumerate(group)}
     energies = (innovations**2).T @ present
     return Residuals(
         rows,
@@ -76,7 +84,7 @@ def examine_errors(
         (present.T @ present >= MIN_ROWS)
         * (innovations.T @ innovations)
         / (np.sqrt(energies * energies.T) + TINY),
-        {names[target]: correlations[:, i, target] for i, target in enumerate(targets)},
+        autocorrelations,
         pd.DataFrame(tests),
         tuple(names[target] for target in modelled if target not in targets),
     )
@@ -102,11 +110,18 @@ def _lagged_correlations(
     A sum of products is set against the sum of their squares, which stays right as the noise's size changes.
     """
     values = innovations.astype(np.float32)
-    products, squares, pairs = (
-        np.array([own[lag:].T @ every[:-lag] for lag in range(1, lags + 1)], float)
-        for every in (values, values**2, present)
-        for own in [every[:, targets]]
-    )
+
+    def lagged(every: np.ndarray, sources: np.ndarray) -> np.ndarray:
+        own = every[:, targets]
+        return np.array([own[lag:].T @ sources[:-lag] for lag in range(1, lags + 1)])
+
+    products, squares = (lagged(every, every).astype(float) for every in (values, values**2))
+    # Most signals are known at the same rows, so each such pattern is counted once.
+    patterns = [np.packbits(column > 0).tobytes() for column in present.T]
+    firsts, which = np.unique(
+        pd.factorize(np.array(patterns, object))[0], return_index=True, return_inverse=True
+    )[1:]
+    pairs = lagged(present, present[:, firsts])[..., which]
     return products / pairs.clip(1), products / np.sqrt(squares + TINY)
 
 

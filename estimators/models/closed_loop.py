@@ -12,7 +12,7 @@ from estimators.data.records import Data, Record, Signal, by_table, column_of, i
 from estimators.dynamics.bands import Band, check_request
 from estimators.dynamics.noise import Noise, noise_from
 
-from .matching import check_sample_time, future_inputs, matched_records
+from .matching import check_sample_time, future_inputs, matched_records, without_interpolated
 from .model import Model
 
 if TYPE_CHECKING:
@@ -88,7 +88,8 @@ class ClosedLoop:
         check_request(steps, level, len(self.names))
         records, noise = self.read(data)
         future = future_inputs(inputs, self.names, self.inputs, steps)
-        band = forecast(self.modelled, noise, records[-1], steps, future, level)
+        (past,) = without_interpolated(records[-1:], self.modelled[0].method)
+        band = forecast(self.modelled, noise, past, steps, future, level)
         if (times := records[-1].next_times(steps)) is None:
             return band
         import pandas as pd

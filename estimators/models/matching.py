@@ -1,6 +1,7 @@
 """New data, matched to the signals that a model was fitted to."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,24 @@ def matched_records(data: Data, names: tuple[str, ...]) -> list[Record]:
     if (count := records[0].values.shape[1]) != len(names):
         raise ValueError(f"the model has {len(names)} signals, and the data {count}")
     return records
+
+
+def without_interpolated(records: list[Record], method: str) -> list[Record]:
+    """Cells on a logger's straight line between two readings are unknown, if the `method` takes them so.
+
+    They hold the later reading, so a prediction from them would look ahead.
+    """
+    if method != "SSBMA":
+        return records
+    from estimators.ssbma.cells.repeats import interpolated_cells, is_bridged
+
+    values = np.concatenate([record.values for record in records])
+    age = np.concatenate([record.ages(np.ones(len(record.values), bool)) for record in records])
+    for signal in values.T:
+        if (on_line := interpolated_cells(signal, age)).any() and is_bridged(on_line):
+            signal[on_line] = np.nan
+    parts = np.split(values, np.cumsum([len(record.values) for record in records])[:-1])
+    return [replace(record, values=part) for record, part in zip(records, parts, strict=True)]
 
 
 def check_sample_time(record: Record, sample_time: float | None, time_unit: str | None) -> None:

@@ -21,7 +21,7 @@ from estimators.dynamics.bands import Band
 from estimators.dynamics.equations import ONSET, WASHED_OUT
 
 from .compact import compacted, mostly_zero, used_lines
-from .matching import matched_records
+from .matching import matched_records, without_interpolated
 from .unmeasured import Finding, Surroundings, findings_table
 
 
@@ -170,7 +170,7 @@ class Model:
         if self.surroundings or self.findings:
             from estimators.forecasting.forecast import predict
 
-            predictions = predict(self, records, horizons)
+            predictions = predict(self, without_interpolated(records, self.method), horizons)
         else:
             taps = self.impulse_responses
             predictions = [predict_record(taps, self.target, self.means, r, horizons) for r in records]

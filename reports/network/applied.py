@@ -27,7 +27,7 @@ def render_check(checked: Any, forecast: Any, title: str, notes: Sequence[str] =
     return render(
         "applied.html",
         title=title,
-        notes=notes,
+        notes=[*notes, *checked.notes],
         network=network,
         doubts=checked.doubts,
         departures=departures_table(checked.departures),

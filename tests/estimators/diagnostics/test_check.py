@@ -31,6 +31,16 @@ def test_a_normal_day_is_quiet_and_gaps_hardly_lower_its_scores(network, gaps):
     assert (checked.scores.r2 > check(network, log).scores.r2 - 0.08).all()
 
 
+def test_interpolated_cells_are_as_unknown_in_new_data_as_in_a_fit(network):
+    slow = with_gaps(plant_log(seed=3), "slow").iloc[:1195]
+    slow["tank"] += np.arange(1195) * 1e-4  # no two readings are equal, so no line is flat
+    drawn = slow.interpolate()
+    checked, unread = check(network, drawn), check(network, slow)
+    assert checked.set_aside == {"tank": slow.tank.isna().sum()} and "995 of tank" in checked.summary()
+    pd.testing.assert_frame_equal(checked.scores, unread.scores)
+    assert np.allclose(network.forecast(drawn, 5).upper, network.forecast(slow, 5).upper)
+
+
 @pytest.mark.parametrize("gaps", ["none", "cells"])
 def test_a_leak_is_placed_in_time_and_in_its_signal(network, gaps):
     for model in (network, network["level"]):

@@ -1,10 +1,13 @@
+import threading
+from dataclasses import dataclass
+
 import numpy as np
 import pandas as pd
 import pytest
 
-from estimators import SPICE, assess
+from estimators import ARX, SPICE, assess
 from estimators.data.records import Record
-from estimators.diagnostics.halves import fit_halves
+from estimators.diagnostics import halves, second_fit
 
 
 def log(gains, rows=600, seed=0):
@@ -47,20 +50,62 @@ def test_a_signal_that_stands_still_in_one_half_does_not_make_the_graph_unsteady
     assert assessment.edges().halves.tolist() == ["second"] and not unsteady(assessment)
 
 
+def test_a_long_log_is_read_in_spells_and_its_second_fit_takes_the_latest_rows(monkeypatch):
+    monkeypatch.setattr(halves, "MOST_ROWS", 1000)
+    monkeypatch.setattr(second_fit, "MOST_ROWS", 500)
+    assessment = assess(log([1, 2 * (np.arange(4000) < 2000)], 4000), SPICE(lags=2))
+    assert assessment.edges().sort_values("target").halves.tolist() == ["both", "first"]
+    assert "fit to rows 2,501 to 3,000 forecasts the last 1,000" in assessment.held_out.description
+    assert assessment.held_out.traces["s2"].one_step.abs().max() < 0.5
+
+
+def test_sizes_in_a_half_are_those_of_least_squares():
+    rng = np.random.default_rng(0)
+    columns, noise = rng.standard_normal((20_000, 2)) * [1, 100], rng.standard_normal(20_000)
+    sizes, precisions = halves._resized(columns, columns @ [-0.1, 0.001] + noise + 5)
+    assert np.allclose(sizes, [0.9, 1.001], rtol=[0.03, 3e-4])
+    assert np.allclose(precisions, [2e4, 2e8], rtol=0.05)
+
+
+@pytest.mark.parametrize("jobs", [None, 1])
+def test_there_are_two_fits_and_the_second_sees_no_held_out_row(jobs):
+    seen = []
+
+    @dataclass(frozen=True)
+    class Watched(ARX):
+        def solve_all(self, problems, run):
+            seen.append(len(problems[0].signals.values))
+            return super().solve_all(problems, run)
+
+    assess(log([1]), Watched(), jobs=jobs)
+    assert sorted(seen) == [450, 600]
+
+
+def test_a_failure_of_the_first_fit_abandons_the_second(monkeypatch):
+    monkeypatch.setattr("estimators.diagnostics.assessment.effective_n_jobs", lambda jobs: 2)
+    solved = []
+
+    @dataclass(frozen=True)
+    class Failing(ARX):
+        def solve_all(self, problems, run):
+            if threading.current_thread() is threading.main_thread():
+                raise ValueError("no")
+            second_fit.abandoned.get().wait(30)
+            return run(solved.append, problems)
+
+    with pytest.raises(ValueError, match="no"):
+        assess(log([1]), Failing())
+    assert not solved
+
+
 @pytest.mark.parametrize("lengths", [(10,), (3, 7), (5, 5), (8, 1, 2)])
-def test_the_halves_hold_every_row_once_with_its_time_and_its_gaps(lengths):
-    records, seen = [], []
+def test_the_parts_of_a_log_hold_every_row_once_with_its_time_and_its_gaps(lengths):
+    records = []
     for rows in np.split(np.arange(sum(lengths)), np.cumsum(lengths)[:-1]):
         jumps = np.flatnonzero((rows % 3 == 1) & (rows > rows[0]))
         records.append(Record(rows[:, None].astype(float), jumps=jumps, ticks=100 + rows))
 
-    def fit(half):
-        seen.append(half)
-        return pd.Series({"adjacency": 0})
-
-    fit_halves(records, fit)
-    assert sum(len(part.values) for part in seen[0]) == sum(lengths) // 2
-    parts = seen[0] + seen[1]
+    parts = second_fit.rows_of(records, 0, 4) + second_fit.rows_of(records, 4, 11)
     assert np.vstack([part.values for part in parts]).ravel().tolist() == list(range(sum(lengths)))
     for part in parts:
         assert np.array_equal(part.ticks, 100 + part.values[:, 0])
