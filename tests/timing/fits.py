@@ -1,5 +1,6 @@
 """Estimators through the library, built from the same configs as a study."""
 
+import time
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,12 +9,13 @@ from threadpoolctl import threadpool_limits
 from bench.allocator import keep_freed_memory
 from bench.config.components import build
 from bench.config.compose import compose_jobs, config_loader
-from bench.run.plan import ESTIMATOR_METHODS, GENERATOR_METHODS
+from bench.run.plan import ESTIMATOR_METHODS, GENERATOR_METHODS, with_faults
 from bench.run.scores import Scores, score
 from bench.run.task import draw_run, run_task
 from estimators.contract import Truth, is_oracle
 from estimators.data.sharing import share
 from estimators.identify import identify_network
+from generators.contract import as_list
 from generators.draw import Draw
 
 from .cases import Timing, quality
@@ -23,11 +25,11 @@ FIRST_PAPER = ("mc1", "mc2", "mc3")
 
 
 def configured(experiment: str, *overrides: str) -> tuple[Any, list[Any]]:
-    """An experiment's generator and estimators."""
+    """An experiment's generator, under its faults, and its estimators."""
     with config_loader(None) as loader:
         config = compose_jobs(loader, [f"experiment={experiment}", *overrides], False)[0].config
     estimators = [build(each, key, ESTIMATOR_METHODS) for key, each in config["estimators"].items()]
-    return build(config["generator"], "generator", GENERATOR_METHODS), estimators
+    return build(with_faults(config["generator"], config), "generator", GENERATOR_METHODS), estimators
 
 
 def single_output(
@@ -67,6 +69,39 @@ def network(seed: int, key: str, runs: int, overrides: Sequence[str] = ()) -> Ti
         scores.append(score(models, draw, 1))
     timing.quality = quality(scores)
     return timing
+
+
+def log(seed: int, experiment: str, overrides: Sequence[str]) -> Timing:
+    """SSBMA on one core, for each signal that it models."""
+    generator, _ = configured(experiment, *overrides)
+    draw = draw_run(generator, seed, 0)
+    inputs = draw.inputs if draw.target is None else range(as_list(draw.fit)[0].shape[1] - 1)
+    identify_network(as_list(draw.fit)[0][:200, :3])  # loads the compiled loops
+    timing = Timing()
+    with timing.running():
+        models = identify_network(draw.fit, jobs=1, inputs=inputs).modelled
+    timing.repeats = len(models)
+    scores = score(models, draw, 1)
+    wrong, lags = scores["false_positives"] + scores["false_negatives"], max(model.lags for model in models)
+    timing.quality = f"wrong links {wrong}, {lags} lags"
+    return timing
+
+
+def two_cores(seed: int, runs: int) -> list[dict[str, Any]]:
+    """On the wall clock, so it needs an idle machine."""
+    generator, _ = configured("feedback")
+    records, seconds = [draw_run(generator, seed, run).fit for run in range(runs + 1)], {1: 0.0, 2: 0.0}
+    identify_network(records.pop())
+    for record in records:
+        for jobs in seconds:
+            start = time.perf_counter()
+            identify_network(record, jobs=jobs)
+            seconds[jobs] += (time.perf_counter() - start) / runs
+    row = {"case": "SSBMA, 500 x 16, on two cores", "peer": "one core", "target": 1.8, "quality": ""}
+    return [
+        row
+        | {"ours_seconds": seconds[2], "peer_seconds": seconds[1], "ours_quality": None, "peer_quality": None}
+    ]
 
 
 def _main_job(studies: list[tuple[Any, list[Any]]], seed: int, runs: int) -> list[Scores]:

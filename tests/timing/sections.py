@@ -16,6 +16,7 @@ _OURS = {
     "arx": ("ARX + AIC", {}),
 }
 _LARGER = {"5,000 x 16": "n_samples=5000", "500 x 160": "generator.n_inputs=159"}
+_LARGER_BUDGETS = {("ssglar", "500 x 160"): {"U": 1030, "MB": 630}}
 
 
 def _fit(name: str, keys: str, experiments: str, runs: int, *overrides: str, **budget: float) -> Case:
@@ -43,14 +44,24 @@ def _read(suffix: str, rows: int, signals: int) -> Case:
     return Case(f"Reading {suffix}, {rows:,} x {signals}", "files:read", arguments)
 
 
+def _log(name: str, experiment: str, rows: int, faults: str, *overrides: str) -> Case:
+    settings = [f"n_samples={rows}", f"faults=[{faults}]", "severity=1", *overrides]
+    return Case(name, "fits:log", {"experiment": experiment, "overrides": settings}, 200, {"U": 400})
+
+
+def _feature(name: str, feature: str, rows: int, signals: int) -> Case:
+    arguments = {"feature": feature, "rows": rows, "signals": signals}
+    return Case(f"{name}, {rows:,} x {signals}", "features:answer", arguments, 60)
+
+
 _ESTIMATORS = [
     *(_fit(name, keys, "mc1 mc2 mc3", 4, **budget) for keys, (name, budget) in _OURS.items()),
     *(_fit(f"`{key}` alone", key, "mc1 mc2 mc3", 4) for key in _PEM.split(",")),
     *(_fit(f"`{key}`, one record of `mc1`", key, "mc1", 1) for key in ("granger", "pcmci", "group_lasso")),
-    Case("A whole run: draw, nine fits, scores", "fits:whole_run", {"runs": 4}, 60, {"U": 250, "MB": 500}),
+    Case("A whole run: draw, nine fits, scores", "fits:whole_run", {"runs": 4}, 60, {"U": 60, "MB": 500}),
 ]
 _SCALING = [
-    _fit(f"{name}, {size}", keys, "mc1", 1, override)
+    _fit(f"{name}, {size}", keys, "mc1", 1, override, **_LARGER_BUDGETS.get((keys, size), {}))
     for keys, (name, _) in _OURS.items()
     for size, override in _LARGER.items()
 ]
@@ -62,6 +73,42 @@ _NETWORKS = [
     _network("SPICE", "spice", 2, rows=5000),
     _network("SPICE", "spice", 1, nodes=160),
     _network("SSBMA", "ssbma", 1, rows=2000, nodes=100, limit=150, budget={"U": 25_000, "MB": 2000}),
+    _network("SSBMA", "ssbma", 1, rows=2000, nodes=1000, limit=900, budget={"U": 60_000, "MB": 3000}),
+]
+_SEVEN = ("generator.n_nodes=7", "generator.density=0.25")
+_LOGS = [
+    _log(
+        "An hourly year with daily and weekly cycles, 8,760 x 7", "robustness", 8760, "working_week", *_SEVEN
+    ),
+    _log("The same, with weather and outages", "robustness", 8760, "working_week,weather,outages", *_SEVEN),
+    _log("Missing cells, dropouts and outages, 5,000 x 10", "robustness", 5000, "missing,dropouts,outages"),
+    _log(
+        "Dead times of up to 150, 5,000 x 16",
+        "dead_time",
+        5000,
+        "",
+        "generator.max_dead_time=150",
+        "++generator.min_active=5",
+    ),
+    _log("100 records, 5,000 x 10", "robustness", 5000, "record_levels", "faults.record_levels.records=100"),
+]
+_FEATURES = [
+    _feature(name, feature, rows, signals)
+    for name, feature, reads_rows in [
+        ("Forecast with intervals", "forecast", True),
+        ("Simulation", "simulate", True),
+        ("One-step predictions", "predict", True),
+        ("Scores on new data, by `check`", "check", True),
+        ("Step responses to one source, with bands", "steps", False),
+        ("Responses to one shock, with bands", "shocks", False),
+        ("Table of all gains", "gains", False),
+        ("Variance shares", "variance_shares", False),
+        ("Influence by frequency", "influence", False),
+        ("`to_control`", "to_control", False),
+        ("`to_control`, reduced to 10 states", "reduced", False),
+    ]
+    for rows, signals in [(1000, 8), (10_000, 8), (1000, 80)]
+    if reads_rows or rows == 1000
 ]
 _GENERATORS = [
     Case(f"{kind}, {rows:,} x {signals}", "draws:draw", {"kind": kind, "rows": rows, "signals": signals})
@@ -106,8 +153,16 @@ _DIRECT = [
     Case(name, f"direct:{name.lower()}", limit=60) for name in ("SSEH", "SSGLAR", "GLAR", "PEM", "SPICE")
 ]
 _PEERS = [
-    Case(module.rpartition(".")[2], f"{module}:measure", limit=240, seeded=False)
-    for module in ("peers.armax", "peers.spice", "peers.granger", "peers.pcmci", "peers.impulse", "harness")
+    *(
+        Case(name, f"peers.{name}:measure", limit=240, seeded=False)
+        for name in ("armax", "spice", "granger", "pcmci", "impulse", "var")
+    ),
+    *(
+        Case(f"PCMCI+ with {faults}", "peers.pcmci:spoilt", {"faults": faults}, 600, seeded=False)
+        for faults in ("cycle,missing", "trend,steps,spikes", "weather,hidden,outages")
+    ),
+    Case("two cores", "fits:two_cores", {"runs": 5}, 60),
+    Case("harness", "harness:measure", limit=240, seeded=False),
 ]
 
 SECTIONS = {
@@ -120,6 +175,17 @@ SECTIONS = {
     "scaling": Section("Ten times the rows, or the signals", "One record from `mc1`, on one core.", _SCALING),
     "networks": Section(
         "Whole networks", "`identify_network` on all cores, on `feedback` with two edges a node.", _NETWORKS
+    ),
+    "logs": Section(
+        "Logs of real shapes",
+        "SSBMA on one core, on our generators under their faults. Times are for each modelled signal.",
+        _LOGS,
+    ),
+    "features": Section(
+        "What a network answers",
+        "On one core, from SSBMA's fit to 1,000 rows of `feedback`, which is not timed. Sizes are of the new "
+        "data, and curves have 50 steps.",
+        _FEATURES,
     ),
     "generators": Section(
         "Generators", "One draw: its system, and its records to fit and to test.", _GENERATORS
@@ -134,7 +200,8 @@ SECTIONS = {
     ),
     "peers": Section(
         "Beside peers",
-        "On seeds of their own. Those in `tests/timing/peers/requirements.txt` run under `$PEER_PYTHON`.",
+        "On seeds of their own. Those in `tests/timing/peers/requirements.txt` run under `$PEER_PYTHON`. "
+        "The races with statsmodels' VAR, whose order AIC chooses, leave out both fits.",
         _PEERS,
         "ratios",
     ),

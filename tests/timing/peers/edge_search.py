@@ -2,11 +2,11 @@
 
 import time
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
 from estimators import identify_network
-from generators import RandomNetwork
 
 Search = Callable[[np.ndarray], np.ndarray]
 """From a record to an adjacency matrix, [target, source]."""
@@ -16,10 +16,10 @@ def search_with(estimator: object) -> Search:
     return lambda data: identify_network(data, estimator, jobs=1).adjacency
 
 
-def compare(ours: Search, theirs: Search, generator: RandomNetwork, count: int) -> dict:
+def compare(ours: Search, theirs: Search, generator: Any, count: int) -> dict:
     rng = np.random.default_rng()
     draws = [generator.draw(rng) for _ in range(count)]
-    between = ~np.eye(generator.n_nodes, dtype=bool)
+    between = ~np.eye(len(draws[0].support), dtype=bool)
     row: dict = {"quality": "wrong links a network"}
     for side, search in (("ours", ours), ("peer", theirs)):
         search(np.asarray(draws[0].test)[:200, :3])  # importing and compiling are not timed
