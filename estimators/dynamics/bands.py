@@ -56,8 +56,13 @@ def interval(best: np.ndarray, draws: np.ndarray | None, level: float) -> tuple[
     """Quantiles over the first axis of `draws`, widened to hold `best`; NaN without draws."""
     if draws is None:
         return np.full(np.shape(best), np.nan), np.full(np.shape(best), np.nan)
-    finite = np.nan_to_num(draws, nan=LARGEST).clip(-LARGEST, LARGEST)
+    ranked = np.moveaxis(draws, 0, -1).copy()
+    ranked.sort()  # several times quicker than the partitions of np.quantile; NaN goes last
     # Weibull's positions leave a new draw outside with the stated chance, however few the draws.
-    ends = np.quantile(finite, [(1 - level) / 2, (1 + level) / 2], axis=0, method="weibull")
+    places = np.clip(np.array([1 - level, 1 + level]) / 2 * (len(draws) + 1) - 1, 0, len(draws) - 1)
+    below, above = (
+        np.fmin(ranked[..., side(places).astype(int)], LARGEST).clip(-LARGEST) for side in (np.floor, np.ceil)
+    )
+    ends = np.moveaxis(below + places % 1 * (above - below), -1, 0)
     ends = np.where(np.abs(ends) > LARGEST / 1e10, np.copysign(np.inf, ends), ends)
     return np.minimum(ends[0], best), np.maximum(ends[1], best)

@@ -4,7 +4,10 @@ from collections.abc import Sequence
 from numbers import Integral
 
 import numpy as np
+from scipy import fft
+from scipy.linalg import qr
 
+from .noise import largest
 from .poles import largest_pole
 from .recursion import impulses, wire
 from .responses import downstream
@@ -41,11 +44,16 @@ def reduce(
     discount = np.exp(max(0.0, rate + FADED / steps))
     faded = Taps(taps.places, taps.weights * discount ** -np.arange(taps.lags + 1.0))
     drives = (signals == np.array(sources)[:, None]) * sizes[:, None]
-    markov = impulses(wire(faded, between), drives, steps + steps % 2 + 1)[:, targets].T
-    scales = np.hypot.reduce(markov, axis=(0, 2))[:, None]
-    scales[scales == 0] = 1.0
-    markov /= scales
-    a, b, c = _balanced(markov[1:], order)
+    markov = impulses(wire(faded, between), drives, steps + steps % 2 + 1)[:, targets].T.copy()
+    peaks = largest(np.abs(markov).max(axis=0).T)[:, None]
+    markov /= peaks
+    norms = np.sqrt(np.einsum("toi,toi->o", markov, markov)).clip(1)[:, None]
+    markov /= norms
+    scales = peaks * norms
+    # The slowest pole may hardly show in these responses, so that they fade long before it does.
+    tails = np.sqrt(np.einsum("toi,toi->t", markov, markov))[::-1].cumsum()
+    lasting = np.count_nonzero(tails > np.exp(-FADED))
+    a, b, c = _balanced(markov[1 : lasting + order + SPARE_DIRECTIONS + 1], order)
     error, state = markov.copy(), b
     error[0] = 0.0
     for lag in range(1, len(error)):
@@ -57,17 +65,18 @@ def reduce(
 def _balanced(markov: np.ndarray, order: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The Hankel matrix has blocks markov[i + j]. It is never formed: a product with it is a correlation."""
     steps, outputs, inputs = markov.shape
-    spectrum = np.fft.rfft(markov, 2 * steps, axis=0)
+    size = fft.next_fast_len(2 * steps, real=True)
+    spectrum = fft.rfft(markov, size, axis=0)
 
     def times(blocks: np.ndarray, vectors: np.ndarray) -> np.ndarray:
-        transform = np.fft.rfft(vectors.reshape(steps, blocks.shape[2], -1), 2 * steps, axis=0)
-        return np.fft.irfft(blocks @ transform.conj(), axis=0)[:steps].reshape(steps * blocks.shape[1], -1)
+        transform = fft.rfft(vectors.reshape(steps, blocks.shape[2], -1), size, axis=0)
+        return fft.irfft(blocks @ transform.conj(), size, axis=0)[:steps].reshape(steps * blocks.shape[1], -1)
 
     # A randomised singular value decomposition (Halko, Martinsson and Tropp 2011).
     right = np.random.default_rng(0).standard_normal((steps * inputs, order + SPARE_DIRECTIONS))
     for _ in range(POWER_STEPS):
-        left = np.linalg.qr(times(spectrum, right))[0]
-        right, mixing = np.linalg.qr(times(spectrum.mT, left))
+        left = qr(times(spectrum, right), mode="economic")[0]
+        right, mixing = qr(times(spectrum.mT, left), mode="economic")
     u, values, vt = np.linalg.svd(mixing.T)
     kept = min(order, np.count_nonzero(values > np.exp(-FADED) * values[0]))
     roots, left, right = np.sqrt(values[:kept]), left @ u[:, :kept], right @ vt[:kept].T
@@ -76,4 +85,17 @@ def _balanced(markov: np.ndarray, order: int) -> tuple[np.ndarray, np.ndarray, n
 
 
 def _peak(markov: np.ndarray) -> float:
-    return float(np.linalg.norm(np.fft.rfft(markov, 2 * len(markov), axis=0), 2, axis=(1, 2)).max())
+    """The largest gain at any frequency. Most frequencies are ruled out without their singular values.
+
+    A gain is at most the Frobenius norm, and exceeds the last one found by at most that of the difference.
+    """
+    spectrum = fft.rfft(markov, fft.next_fast_len(2 * len(markov), real=True), axis=0)
+    parts = spectrum.reshape(len(spectrum), -1).view(float)
+    sizes = np.sqrt(np.vecdot(parts, parts))
+    last = sizes.argmax()
+    peak = gain = np.linalg.norm(spectrum[last], 2)
+    for place in np.flatnonzero(sizes > peak):
+        if sizes[place] > peak and gain + np.linalg.norm(parts[place] - parts[last]) > peak:
+            last, gain = place, np.linalg.norm(spectrum[place], 2)
+            peak = max(peak, gain)
+    return float(peak)

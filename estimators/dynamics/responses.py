@@ -62,8 +62,8 @@ def shock_responses(
     best = impulses(_whole(taps), shocks(noise.covariance, order)[None, :, source], steps)
     if not draws:
         return _band(best, None, level)
-    sizes = [shocks(covariance, order)[:, source] for covariance in _covariances(noise, _count(draws))]
-    return _band(best, impulses(_whole(taps, draws), np.array(sizes), steps), level)
+    sizes = _drawn_shocks(noise, source, order, _count(draws))
+    return _band(best, impulses(_whole(taps, draws), sizes, steps), level)
 
 
 def shocks(covariance: np.ndarray, order: Sequence[int] | None) -> np.ndarray:
@@ -123,12 +123,18 @@ def _band(best: np.ndarray, drawn: np.ndarray | None, level: float) -> Band:
     return Band(best[0].T, lower.T, upper.T, level)
 
 
-def _covariances(noise: Noise, count: int) -> list[np.ndarray]:
-    """Wishart draws about the measured covariance, by Bartlett's decomposition."""
+def _drawn_shocks(noise: Noise, source: int, order: Sequence[int] | None, count: int) -> np.ndarray:
+    """(count, signals): the source's shock under Wishart draws about the measured covariance.
+
+    A draw's Cholesky factor is the measured one times Bartlett's triangle, of which one column serves. Free
+    of order, a shock is what it would be if it came first.
+    """
     size, rng = len(noise.covariance), np.random.default_rng(0)
+    order = list(dict.fromkeys([source, *range(size)]) if order is None else order)
+    place = order.index(source)
+    factor = shocks(noise.covariance, order)[:, order[place:]]
     if (rows := np.median(noise.rows.diagonal())) <= size:
-        return [noise.covariance] * count
-    factors = np.tril(rng.standard_normal((count, size, size)), -1)
-    factors[:, range(size), range(size)] = np.sqrt(rng.chisquare(rows - np.arange(size), (count, size)))
-    factors = shocks(noise.covariance, range(size)) @ factors / np.sqrt(rows)
-    return list(factors @ factors.mT)
+        return np.tile(factor[:, 0], (count, 1))
+    column = rng.standard_normal((count, size - place))
+    column[:, 0] = np.sqrt(rng.chisquare(rows - place, count))
+    return column @ factor.T / np.sqrt(rows)

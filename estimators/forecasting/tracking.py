@@ -121,11 +121,11 @@ class Tracker:
         taps = self.equations.taps
         sizes = np.fmax.reduce(np.abs(past[: taps.lags + 1]), initial=0.0)
         warm = np.zeros(len(taps), np.int64)
-        for target, variance in enumerate(self.variances):
+        for target in np.flatnonzero(taps.linked.any(axis=1)):
             used, responses = taps.into(target)
             effects = responses[:, :0:-1] * sizes[used, None]
             left = np.hypot(np.hypot.accumulate(effects, axis=1), effects.cumsum(axis=1)) / 2
-            felt = np.hypot.reduce(left, axis=0, initial=0.0) > UNSEEN_PAST * variance**0.5
+            felt = np.hypot.reduce(left, axis=0, initial=0.0) > UNSEEN_PAST * self.variances[target] ** 0.5
             warm[target] = len(felt) - felt.argmax() if felt.any() else 0
         return warm
 
