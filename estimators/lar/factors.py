@@ -5,7 +5,7 @@ from typing import Protocol
 import numpy as np
 from scipy.linalg import blas
 
-from estimators.numerics.compiled import IN_PLACE, compiled
+from estimators.numerics.compiled import IN_PLACE, compiled, index
 
 from .scratch import Scratch
 
@@ -103,34 +103,32 @@ def whiteners(own_products: np.ndarray) -> np.ndarray:
 @compiled(fastmath=True, **IN_PLACE)
 def _eliminate(upper: np.ndarray, start: int, floors: np.ndarray) -> None:
     """Cholesky on the rows from `start`, one for each floor. A dependent column gets a unit row."""
+    end = index(upper.shape[1])
     for row in range(start, start + len(floors)):
-        line = upper[row, row:]
-        odd = start + (row - start) % 4
+        i, odd = index(row), start + ((row - start) & 3)
         for earlier in range(odd, row, 4):  # Four rows at a time keep the sum in registers.
-            p, q = upper[earlier, row:], upper[earlier + 1, row:]
-            r, s = upper[earlier + 2, row:], upper[earlier + 3, row:]
-            a, b, c, d = p[0], q[0], r[0], s[0]
-            for column in range(len(line)):
-                line[column] -= a * p[column] + b * q[column] + c * r[column] + d * s[column]
-        for earlier in range(start, odd):
-            above = upper[earlier, row:]
-            weight = above[0]
-            for column in range(len(line)):
-                line[column] -= weight * above[column]
-        scale = 1 / np.sqrt(line[0]) if line[0] > floors[row - start] else 0.0
-        for column in range(len(line)):
-            line[column] *= scale
+            p, q, r, s = index(earlier), index(earlier + 1), index(earlier + 2), index(earlier + 3)
+            a, b, c, d = upper[p, i], upper[q, i], upper[r, i], upper[s, i]
+            for j in range(i, end):
+                upper[i, j] -= a * upper[p, j] + b * upper[q, j] + c * upper[r, j] + d * upper[s, j]
+        for p in range(index(start), index(odd)):
+            a = upper[p, i]
+            for j in range(i, end):
+                upper[i, j] -= a * upper[p, j]
+        scale = upper[i, i] ** -0.5 if upper[i, i] > floors[row - start] else 0.0
+        for j in range(i, end):
+            upper[i, j] *= scale
         if scale == 0:
-            line[0] = 1.0
+            upper[i, i] = 1.0
 
 
 @compiled(**IN_PLACE)
 def _swap(upper: np.ndarray, start: int, other: int, width: int) -> None:
     """Two blocks of columns, in the rows above `start`."""
     for row in range(start):
-        here, there = upper[row, start:], upper[row, other:]
         for k in range(width):
-            here[k], there[k] = there[k], here[k]
+            here, there = index(start + k), index(other + k)
+            upper[row, here], upper[row, there] = upper[row, there], upper[row, here]
 
 
 @compiled(**IN_PLACE)
@@ -148,9 +146,9 @@ def _subtract_from_gram(
     start = entered * width
     for k in range(width):
         for place in range(entered, len(order)):
-            line, products = upper[start + k, place * width :], gram[group, k, order[place]]
-            for column in range(width):
-                line[column] = products[column] - line[column]
+            row, first, other = index(start + k), index(place * width), order[place]
+            for j in range(index(width)):
+                upper[row, first + j] = gram[group, k, other, j] - upper[row, first + j]
         upper[start + k, start + k] += ridge
         upper[start + k, -1] = fitted[group, k]
         floors[k] = DEPENDENT * gram[group, k, group, k]
@@ -162,6 +160,6 @@ def _update_waiting(entered: int, order: np.ndarray, fitted: np.ndarray, upper: 
     for row in range(entered * width, (entered + 1) * width):
         z = upper[row, -1]
         for place in range(entered + 1, len(order)):
-            line, left = upper[row, place * width :], fitted[order[place]]
-            for column in range(width):
-                left[column] -= z * line[column]
+            first, group = index(place * width), order[place]
+            for j in range(index(width)):
+                fitted[group, j] -= z * upper[row, first + j]

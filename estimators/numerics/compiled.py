@@ -3,10 +3,13 @@
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from numba import njit
 
 IN_PLACE: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
 """Options for a loop that neither allocates nor raises. It compiles sooner without reference counts."""
+index = np.uint64
+"""Spares numba's test for negative indices, which keeps loops from being vectorised."""
 
 
 def compiled(**options: Any) -> Callable[[Callable[..., Any]], Any]:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numba import njit
 
-from estimators.numerics.compiled import IN_PLACE, compiled
+from estimators.numerics.compiled import IN_PLACE, compiled, index
 from estimators.numerics.polynomials import is_stable
 
 BLOCK = 2048
@@ -16,8 +16,6 @@ TINY = 1e-100
 _options: Any = {"nogil": True, "fastmath": {"reassoc", "contract"}, "no_cfunc_wrapper": True} | IN_PLACE
 outer = compiled(**_options)
 inner = njit(**_options | {"no_cpython_wrapper": True})
-# Unsigned indices spare numba's test for negative ones, which would keep loops from being vectorised.
-index = np.uint64
 
 
 @outer

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.linalg.lapack import dpotri, dpotrs
 from scipy.special import fdtrc
 
-from estimators.numerics.compiled import compiled
+from estimators.numerics.compiled import IN_PLACE, compiled, index
 from estimators.numerics.least_squares import EXACT, ridge_cholesky
 
 
@@ -54,7 +54,8 @@ class EdgeTests:
         sizes, freedoms, required = np.bincount(owners), self.live[links].sum(axis=1), self.required[links]
         order, rises = np.zeros(len(links), np.int64), np.zeros((len(links), len(links)))
         block = np.zeros((used.shape[1], used.shape[1] + 1))
-        _removal_path(inverse, parameters, sizes.cumsum(), sizes, freedoms, required, block, order, rises)
+        ends, work = sizes.cumsum(), np.zeros((2, len(parameters)))
+        _removal_path(inverse, parameters, ends, freedoms, required, block, work, order, rises)
 
         # Entry k describes the model before the k-th removal.
         rise = rises[np.arange(len(links)), order]
@@ -89,15 +90,15 @@ def most_taps(rows: int) -> int:
     return rows // 2
 
 
-@compiled(fastmath={"contract"}, error_model="numpy")
+@compiled(fastmath={"contract"}, **IN_PLACE)
 def _removal_path(
     inverse: np.ndarray,
     parameters: np.ndarray,
     ends: np.ndarray,
-    sizes: np.ndarray,
     freedoms: np.ndarray,
     required: np.ndarray,
     block: np.ndarray,
+    work: np.ndarray,
     order: np.ndarray,
     rises: np.ndarray,
 ) -> None:
@@ -105,12 +106,14 @@ def _removal_path(
 
     rises[k, g] = x_g' (inverse_gg)^-1 x_g is what removing group g at step k would add to the RSS. Removing
     a tap is one step of Gaussian elimination on `inverse` and `parameters`, which refits the others.
+    `work` starts at zero; it marks the removed taps, and holds the pivot's column.
     """
-    count, removed, pivot = len(parameters), np.zeros(len(parameters)), np.zeros(len(parameters))
+    count, removed, pivot = index(len(parameters)), work[0], work[1]
     for step in range(len(order)):
         weakest, least = -1, 0.0
         for group in range(len(order)):
-            size, first = sizes[group], ends[group] - sizes[group]
+            first = ends[group - 1] if group else 0
+            size = ends[group] - first
             if removed[first]:
                 continue
             for i in range(size):
@@ -127,13 +130,13 @@ def _removal_path(
             if weakest < 0 or strength < least:
                 weakest, least = group, strength
         order[step] = weakest
-        for k in range(ends[weakest] - sizes[weakest], ends[weakest]):
+        for k in range(ends[weakest - 1] if weakest else 0, ends[weakest]):
             removed[k] = 1.0
             for i in range(count):
                 pivot[i] = 0.0 if removed[i] else inverse[i, k] if i < k else inverse[k, i]
             for i in range(count):
                 if pivot[i] != 0.0 and inverse[k, k] > 0.0:
-                    share, row, rest = pivot[i] / inverse[k, k], inverse[i, i:], pivot[i:]
+                    share = pivot[i] / inverse[k, k]
                     parameters[i] -= share * parameters[k]
-                    for j in range(len(row)):
-                        row[j] -= share * rest[j]
+                    for j in range(i, count):
+                        inverse[i, j] -= share * pivot[j]

@@ -84,7 +84,7 @@ def _subtract_rows(vector: np.ndarray, gram: np.ndarray, x: np.ndarray) -> None:
                 vector[i] -= tap * gram[j, i]
 
 
-@compiled(fastmath={"contract"})
+@compiled(fastmath={"contract"}, **IN_PLACE)
 def _descend(
     gram: np.ndarray,
     target: int,
