@@ -121,7 +121,7 @@ class Tracker:
         taps = self.equations.taps
         sizes = np.fmax.reduce(np.abs(past[: taps.lags + 1]), initial=0.0)
         warm = np.zeros(len(taps), np.int64)
-        for target in np.flatnonzero(taps.linked.any(axis=1)):
+        for target in np.flatnonzero(taps.linked.any(axis=1)).tolist():
             used, responses = taps.into(target)
             effects = responses[:, :0:-1] * sizes[used, None]
             left = np.hypot(np.hypot.accumulate(effects, axis=1), effects.cumsum(axis=1)) / 2

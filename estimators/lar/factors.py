@@ -111,10 +111,10 @@ def _eliminate(upper: np.ndarray, start: int, floors: np.ndarray) -> None:
             a, b, c, d = upper[p, i], upper[q, i], upper[r, i], upper[s, i]
             for j in range(i, end):
                 upper[i, j] -= a * upper[p, j] + b * upper[q, j] + c * upper[r, j] + d * upper[s, j]
-        for p in range(index(start), index(odd)):
-            a = upper[p, i]
+        for above in range(index(start), index(odd)):
+            a = upper[above, i]
             for j in range(i, end):
-                upper[i, j] -= a * upper[p, j]
+                upper[i, j] -= a * upper[above, j]
         scale = upper[i, i] ** -0.5 if upper[i, i] > floors[row - start] else 0.0
         for j in range(i, end):
             upper[i, j] *= scale
