@@ -31,6 +31,8 @@ def network_options(arguments: argparse.Namespace, names: list[str]) -> dict[str
 
 
 def describe_rules(arguments: argparse.Namespace, options: dict[str, Any]) -> list[str]:
+    from estimators.diagnostics.wording import listed
+
     settings = {
         "Estimator": [arguments.estimator],
         "Lags": [str(arguments.lags)] if arguments.lags else [],
@@ -39,7 +41,7 @@ def describe_rules(arguments: argparse.Namespace, options: dict[str, Any]) -> li
         "Required": [" -> ".join(link) for link in options["required"]],
         "Forbidden": [" -> ".join(link) for link in options["forbidden"]],
     }
-    return [f"{label}: {', '.join(values)}" for label, values in settings.items() if values]
+    return [f"{label}: {listed(values, 40)}" for label, values in settings.items() if values]
 
 
 def _direct(

@@ -23,7 +23,7 @@ from estimators.models.model import format_links
 from estimators.models.network import Network
 
 from .doubts import find_doubts
-from .findings import baselines, findings_summary, models_the_log, unheeded
+from .findings import MOST_OF_A_KIND, baselines, findings_summary, models_the_log, unheeded
 from .halves import Halves, weigh_halves
 from .holdout import HeldOut, checked_horizons, hold_out
 from .pairs import explained_pairs, pairs_summary
@@ -31,6 +31,7 @@ from .readings import Readings
 from .residuals import Residuals, examine_residuals
 from .second_fit import alongside, fit_without_the_end
 from .strength import with_strengths
+from .wording import listed
 
 MOST_SOURCES, FEWEST_SOURCES, MOST_PATHS = 60, 10, 10_000
 MOST_LINES = 200
@@ -59,6 +60,18 @@ class Assessment:
         """The reasons in plain words."""
         return [doubt.text for doubt in self.reasons]
 
+    def brief_doubts(self) -> list[str]:
+        """`doubts`, with those that are many of one kind, such as constant signals, cut to a few."""
+        lines = []
+        for kind in dict.fromkeys(doubt.kind for doubt in self.reasons):
+            alike = [doubt for doubt in self.reasons if doubt.kind == kind]
+            cut = len(alike) > MOST_OF_A_KIND and all(doubt.signals for doubt in alike)
+            lines += [doubt.text for doubt in (alike[:2] if cut else alike)]
+            if cut:
+                names = listed([" and ".join(doubt.signals) for doubt in alike[2:]], 40)
+                lines[-1] += f". There are {len(alike) - 2:,} more such cases: {names}"
+        return lines
+
     def edges(self) -> pd.DataFrame:
         """`network.edges()`, and the `halves` of the data that give each, and its `sign`: 1 or -1."""
         return self._edges.copy()
@@ -74,11 +87,12 @@ class Assessment:
 
     @cached_property
     def gains(self) -> pd.DataFrame:
-        """`network.gains()`; in a large network, only from the inputs and the strongest links' sources."""
+        """`network.gains()`; in a large network, only from the inputs and the sources that drive the most."""
         network = self.network
         if len(network.names) <= MOST_SOURCES:
             return network.gains()
-        ranked = self._edges.sort_values("strength", ascending=False).source.drop_duplicates()
+        influence = np.log1p(self._edges.strength.clip(0)).groupby(self._edges.source).sum()
+        ranked = influence.sort_values(ascending=False).index
         inputs = ranked[ranked.isin([network.names[column] for column in network.inputs])]
         count = max(FEWEST_SOURCES, len(inputs), MOST_PATHS // len(network.modelled))
         return network.gains([*dict.fromkeys([*inputs, *ranked])][: min(count, MOST_SOURCES)])
@@ -101,7 +115,7 @@ class Assessment:
         if self.held_out:
             parts.append(self.held_out.summary())
         if self.doubts:
-            parts.append("\n- ".join(["Reasons for care:", *self.doubts]))
+            parts.append("\n- ".join(["Reasons for care:", *self.brief_doubts()]))
         return "\n\n".join(parts)
 
     def __repr__(self) -> str:

@@ -184,14 +184,14 @@ def _instability(models: Sequence[Model]) -> Iterator[Doubt]:
     # An undamped pole is a fair model of a sinusoid or a counter; rounding must not decide on it.
     limit = 1 + 1e-4
     radii = {m.names[m.target]: radius for m in models if (radius := pole_radius(m)) > limit}
-    if unstable := [f"{name} ({radius:.5g})" for name, radius in radii.items()]:
-        yield Doubt(
-            "unstable",
-            f"the model is unstable: it has a pole outside the unit circle for {listed(unstable)}, so step "
-            "responses and simulations grow without bound",
-            tuple(radii),
-        )
-    elif (radius := loop_radius(models)) > limit:
+    radius = loop_radius(models)
+    if unstable := [f"{name} ({size:.5g})" for name, size in radii.items()]:
+        effect = "step responses and simulations grow without bound"
+        if radius <= limit:
+            effect = "the responses of its single links grow without bound. The network's loops hold it"
+        text = f"the model is unstable: it has a pole outside the unit circle for {listed(unstable)}"
+        yield Doubt("unstable", f"{text}, so {effect}", tuple(radii))
+    elif radius > limit:
         yield Doubt(
             "unstable",
             f"the model is unstable: with its loops closed, the network has a pole of size {radius:.5g}, so "

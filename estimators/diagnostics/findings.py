@@ -9,6 +9,7 @@ from estimators.data.doubts import Doubt
 from estimators.data.signals import Signals
 from estimators.dynamics.equations import Equations
 from estimators.dynamics.noise import BAD_CELLS
+from estimators.dynamics.poles import largest_pole
 from estimators.dynamics.recursion import run, wire
 from estimators.dynamics.stretches import stretches
 from estimators.forecasting.tracking import bridged
@@ -76,11 +77,14 @@ def finding_doubts(findings: Sequence[Finding], method: str) -> Iterator[Doubt]:
 def baselines(readings: Readings, models: Sequence[Model]) -> np.ndarray | None:
     """(rows, signals): how the fitted cycles and levels alone move each signal, through the network.
 
-    None if the `models` have neither. There is no noise, and the inputs stand still.
+    None if the `models` have neither, or would run away within these rows.
+    There is no noise, and the inputs stand still.
     """
     if not readings.having("cycle", *LEVELS) or not any(model.surroundings for model in models):
         return None
     equations, paths = Equations.of(models), np.full(readings.values.shape, np.nan)
+    if largest_pole(equations.taps) > 1 + 1 / len(paths):
+        return None
     wiring, free = wire(equations.taps, equations.modelled), np.flatnonzero(equations.modelled)
     good = np.split(readings.good, readings.starts[1:])
     records = [replace(record, values=v) for record, v in zip(readings.records, good, strict=True)]

@@ -18,6 +18,7 @@ from estimators.forecasting.tracking import bridged
 from estimators.models.model import Model
 from estimators.models.network import Network
 
+from .backtest import last_readings
 from .readings import Readings
 from .wording import listed
 
@@ -102,13 +103,17 @@ def weigh_halves(readings: Readings, models: Sequence[Model]) -> Halves | None:
     """`readings` hold the findings that the `models` allow for. None if no link has enough rows."""
     equations = Equations.of(models, hidden=False)
     data = _spread_rows(readings, max(equations.lags, OWN_LAGS))
-    errors, guessed = fitted_errors(models, data)[:2]
+    errors = fitted_errors(models, data)[0]
     z = equations.inward(np.where(np.isnan(data.values), np.nan, readings.good[data.rows]))
-    z, late, links = np.asfortranarray(bridged(z)), data.rows >= len(readings.values) // 2, {}
-    for target in (model.target for model in models if model.links() and not guessed[model.target]):
+    filled, late, links = np.asfortranarray(bridged(z)), data.rows >= len(readings.values) // 2, {}
+    for target in (model.target for model in models if model.links()):
         sources, taps = equations.taps.into(target)
-        parts = [np.convolve(z[:, s], own)[: len(z)] for s, own in zip(sources, taps, strict=True)]
-        own_past = [np.roll(z[:, target], lag) for lag in range(1, OWN_LAGS + 1)]
+        # A line through the target's own gap holds the very reading to predict. The last one stands in.
+        past, own_taps = np.nan_to_num(last_readings(z[:, target], 1)), equations.taps[target, target]
+        errors[:, target] += np.convolve(filled[:, target] - past, own_taps)[: len(z)]
+        causes = [past if source == target else filled[:, source] for source in sources]
+        parts = [np.convolve(cause, own)[: len(z)] for cause, own in zip(causes, taps, strict=True)]
+        own_past = [np.roll(past, lag) for lag in range(1, OWN_LAGS + 1)]
         columns, read = np.column_stack([*parts, *own_past]), ~np.isnan(errors[:, target])
         halves = np.array(
             [_resized(columns[rows], errors[rows, target]) for rows in (read & ~late, read & late)]

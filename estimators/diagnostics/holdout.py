@@ -84,7 +84,7 @@ class HeldOut:
 
 
 def _r2(value: float) -> str:
-    return "-" if np.isnan(value) else "< -99" if value < -99 else f"{value:.3f}"
+    return "-" if np.isnan(value) else "< -99" if value < -99 else f"{round(value, 3) + 0.0:.3f}"
 
 
 def checked_horizons(horizons: Sequence[int]) -> list[int]:

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 EDGE_COLUMNS = ["source", "target", "score", "strength", "dead_time"]
+MOST_NAMED = 30
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -91,7 +92,8 @@ class Network(ClosedLoop):
             if model.bands is None or np.sign(model.bands[:, source, 0]).prod() > 0
         ]
         controlled = self.models[0].details.get("controlled_inputs", {})
-        said = [f"Acting at once, at lag 0: {', '.join(links)}."] if links else []
+        more = f" and {len(links) - MOST_NAMED} more" * (len(links) > MOST_NAMED)
+        said = [f"Acting at once, at lag 0: {', '.join(links[:MOST_NAMED])}{more}."] if links else []
         return (said or ["No input acts at lag 0."] * bool(self.inputs)) + [
             f"{name} was not allowed lag 0: a controller seems to set it from the same sample of {output}. "
             "If it does act at once, declare it direct."

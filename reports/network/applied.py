@@ -10,6 +10,7 @@ from reports.page import render
 from reports.style import BLACK, BLUE, GREY, VERMILION
 
 from .canvas import ROW_HEIGHT, WIDTH, Canvas, picture
+from .overview import scores_overview
 from .tables import departures_table, scores_table
 from .validation import MAX_SIGNALS, draw_line, draw_predictions, time_chart
 
@@ -37,6 +38,7 @@ def render_check(checked: Any, forecast: Any, title: str, notes: Sequence[str] =
         forecast=forecast and picture(draw_forecast, checked.readings, forecast, drawn),
         held_out=held_out,
         scores=held_out and scores_table(network, held_out, "scores"),
+        overview=held_out and scores_overview(held_out),
         predictions=held_out and picture(draw_predictions, held_out, drawn),
     )
 

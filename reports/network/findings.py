@@ -1,10 +1,12 @@
 """What was found beside the links: as marks on a graph's boxes, and drawn on the signals themselves."""
 
 import textwrap
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 
 from reports.style import BLUE, GREEN, GREY, ORANGE, PURPLE, VERMILION
@@ -65,14 +67,13 @@ def draw_marks(axes: Axes, marks: Sequence[Mark], places: np.ndarray) -> None:
 
 
 def marked_signals(readings: Any, most: int) -> list[str]:
-    """At most this many signals, in their own order: first one of each finding, then those with most."""
-    findings = [finding for finding in readings.findings if finding.signals]
-    counts = {name: len(marks_of(findings, name)) for name in readings.names}
-    ranked = sorted((name for name in counts if counts[name]), key=lambda name: -counts[name])
+    """At most this many signals, in their own order: first one of each kind, then those with most."""
+    counts = Counter(name for kind in MARKS for name in readings.having(kind))
+    ranked = sorted((name for name in readings.names if counts[name]), key=lambda name: -counts[name])
     chosen: list[str] = []
-    for finding in findings:
-        if set(chosen).isdisjoint(finding.signals):
-            chosen.append(next(name for name in ranked if name in finding.signals))
+    for kind in MARKS:
+        if (having := readings.having(kind)) and having.isdisjoint(chosen):
+            chosen.append(next(name for name in ranked if name in having))
     kept = list(dict.fromkeys([*chosen, *ranked]))[:most]
     return [name for name in readings.names if name in kept]
 
@@ -80,12 +81,14 @@ def marked_signals(readings: Any, most: int) -> list[str]:
 def draw_signals(readings: Any, names: Sequence[str], baselines: np.ndarray | None) -> Canvas:
     figure = Canvas(figsize=(WIDTH, ROW_HEIGHT * len(names) + 0.25))
     wild, stale = readings.cells("wild"), readings.cells("held", "interpolated")
+    times = readings.axis()
     for row, name in enumerate(names):
         column, marks = readings.names.index(name), marks_of(readings.findings, name)
         words = textwrap.shorten(", ".join(mark.words for mark in marks), 110, placeholder=", ...")
         axes = figure.chart(0, row, WIDTH, plot_text(f"{shortened(name, 40)}: {words}"), "row")
         axes.locator_params("x", nbins=8)
-        axes.xaxis.set_major_formatter("{x:,.0f}")
+        axes.xaxis.set_major_formatter(lambda row, _: _row_label(times, row))
+        axes.set_xlabel("" if isinstance(times, pd.DatetimeIndex) else "row")
         _draw_readings(axes, readings.values[:, column], wild[:, column], stale[:, column])
         if baselines is not None and name in readings.having("cycle", "trend", "event", "record level"):
             path = np.clip(baselines[:, column], *axes.get_ylim())
@@ -100,6 +103,16 @@ def draw_signals(readings: Any, names: Sequence[str], baselines: np.ndarray | No
         entries.update(zip(labels, handles, strict=True))
     figure.legend(list(entries.values()), list(entries), loc=8, ncols=len(entries) or 1, borderpad=0)
     return figure
+
+
+def _row_label(times: pd.Index, row: float) -> str:
+    """Findings name rows, so a date stands under its row's number."""
+    if not isinstance(times, pd.DatetimeIndex):
+        return f"{row:,.0f}"
+    days = (times[-1] - times[0]).days
+    form = "%Y-%m-%d" if days > 30 else "%m-%d %H:%M" if days else "%H:%M:%S"
+    place = int(np.clip(row, 1, len(times)))
+    return f"row {place:,}\n{times[place - 1].strftime(form)}"
 
 
 def _draw_readings(axes: Axes, values: np.ndarray, wild: np.ndarray, stale: np.ndarray) -> None:

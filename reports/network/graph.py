@@ -1,5 +1,6 @@
 """A network as boxes and arrows, and as a matrix."""
 
+import heapq
 import textwrap
 import unicodedata
 from collections.abc import Sequence
@@ -7,16 +8,20 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.colors import to_rgb
 
 from reports.graph import draw_arrows, draw_node, route
-from reports.style import BLUE, GREY, ORANGE, PURPLE
+from reports.style import BLUE, GREY, ORANGE, PURPLE, VERMILION
 from reports.text import plot_text
 
 from .canvas import WIDTH, Canvas, shortened
 from .findings import KEY_PITCH, MARK_PITCH, Mark, draw_marks, key_of, marks_of
 from .layout import RING, place
 
-MAX_NODES = 120
+MAX_NODES, NEIGHBOURHOOD = 120, 45
+"""Of a network with more than the first, the graph shows the second: arrows between all would be a tangle."""
+SIGN_BACK, SIGN_SIZE = 0.24, 8.0
+"""A sign stands this many inches before its arrow's tip, on a disc of this many points."""
 LINKS_PER_NODE = 3
 SURE = 0.9
 PAIR_BENDS = np.array([0.0, 0.14, -0.2, 0.26, -0.35])
@@ -37,13 +42,30 @@ def drawn_part(network: Any) -> tuple[list[int], list[tuple[int, int]]]:
     count, links = len(network.names), ranked_links(network)
     if count <= RING:
         return list(range(count)), links
-    nodes: set[int] = set()
-    kept = []
-    for link in links[: LINKS_PER_NODE * min(count, MAX_NODES)]:
-        if len(nodes | set(link)) <= MAX_NODES:
-            nodes.update(link)
-            kept.append(link)
-    return sorted(nodes) or list(range(min(count, MAX_NODES))), kept
+    if len({node for link in links for node in link}) > MAX_NODES:
+        near = _neighbourhood(links, np.argsort(-_weights(network).sum(axis=0)).tolist())
+        links, count = [link for link in links if near.issuperset(link)], len(near)
+    kept = links[: LINKS_PER_NODE * count]
+    return sorted({node for link in kept for node in link}) or list(range(min(count, MAX_NODES))), kept
+
+
+def _neighbourhood(links: list[tuple[int, int]], drivers: list[int]) -> set[int]:
+    """Grown from the first of the `drivers` along the strongest links; from the next when those run out."""
+    touching: dict[int, list[tuple[int, int]]] = {node: [] for node in drivers}
+    for rank, (source, target) in enumerate(links):
+        touching[source].append((rank, target))
+        touching[target].append((rank, source))
+    waiting, near = [(len(links) + rank, node) for rank, node in enumerate(drivers)], set[int]()
+    while len(near) < NEIGHBOURHOOD:
+        if (node := heapq.heappop(waiting)[1]) not in near:
+            near.add(node)
+            for entry in touching[node]:
+                heapq.heappush(waiting, entry)
+    return near
+
+
+def _signs(network: Any, links: Sequence[tuple[int, int]]) -> np.ndarray:
+    return np.array([network.models[target].sign(network.names[source]) for source, target in links], int)
 
 
 def _weights(network: Any) -> np.ndarray:
@@ -86,7 +108,10 @@ def draw_graph(network: Any, findings: Sequence[Any] | None = None) -> Canvas:
     axes.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]))
     axes.set_axis_off()
     weights, unsure = _weights(network), network.probabilistic & (network.scores < SURE)
-    draw_arrows(axes, arcs, [_link_look(weights[t, s], unsure[t, s]) for s, t in links])
+    signs = _signs(network, links)
+    looks = [_link_look(weights[t, s], unsure[t, s], sign) for (s, t), sign in zip(links, signs, strict=True)]
+    draw_arrows(axes, arcs, looks)
+    _draw_signs(axes, arcs, signs, centres, boxes)
     for tie, (_, _, size) in zip(ties, pairs, strict=True):
         axes.plot(*tie.T, linewidth=0.8 + 1.6 * abs(size), **PAIR_LOOK)
     for node, label, centre, box, own in zip(nodes, labels, centres, boxes, marks, strict=True):
@@ -98,6 +123,22 @@ def draw_graph(network: Any, findings: Sequence[Any] | None = None) -> Canvas:
             draw_marks(axes, own, centre + np.column_stack([across, np.full(len(own), 0.11 - box[1] / 2)]))
     _draw_key(axes, key, words, corner)
     return figure
+
+
+def _draw_signs(
+    axes: Axes, arcs: Sequence[np.ndarray], signs: np.ndarray, centres: np.ndarray, boxes: np.ndarray
+) -> None:
+    """Each on its arrow, as near the tip as the boxes and the signs before it leave room."""
+    size, places = SIGN_SIZE / 72, np.zeros((0, 2))
+    for arc in arcs:
+        behind = np.hypot(*(arc - arc[-1]).T)
+        crowded = (np.abs(arc[:, None] - centres) < (boxes + size) / 2).all(axis=2).any(axis=1)
+        crowded |= (np.linalg.norm(arc[:, None] - places, axis=2) < 1.15 * size).any(axis=1)
+        places = np.vstack([places, arc[np.argmin(abs(behind - SIGN_BACK) + 9 * crowded + (behind < 0.17))]])
+    for chosen, marker, colour in ((signs > 0, "+", "#333333"), (signs <= 0, "_", VERMILION)):
+        x, y = places[chosen].T
+        axes.scatter(x, y, SIGN_SIZE**2, "white", edgecolors=colour, linewidths=0.6, zorder=5.5)
+        axes.scatter(x, y, (0.6 * SIGN_SIZE) ** 2, colour, marker=marker, linewidths=1.1, zorder=5.6)
 
 
 def _draw_key(axes: Axes, key: list[Mark], words: list[str], corner: np.ndarray) -> None:
@@ -118,33 +159,41 @@ def _box(label: str, marks: int) -> tuple[float, float]:
     return width + 0.16, (len(lines) + bool(marks)) * LINE_HEIGHT + 0.1
 
 
-def _link_look(weight: float, unsure: bool) -> dict[str, Any]:
-    grey = (0.62 - 0.45 * weight,) * 3
-    return {"color": grey, "linewidth": 0.6 + 1.6 * weight, "linestyle": "--" if unsure else "-"}
+def _link_look(weight: float, unsure: bool, sign: int) -> dict[str, Any]:
+    colour = _shade(weight, "#222222" if sign > 0 else VERMILION)
+    return {"color": colour, "linewidth": 0.6 + 1.6 * weight, "linestyle": "--" if unsure else "-"}
+
+
+def _shade(weight: float, colour: str) -> tuple[float, ...]:
+    return tuple(1 - (0.45 + 0.55 * weight) * (1 - np.array(to_rgb(colour))))
 
 
 def draw_matrix(network: Any) -> Canvas:
     """Every link as a square: sources across, targets down."""
     count = len(network.names)
-    labels = [shortened(name, 22) for name in network.names] if count <= MAX_NODES else []
+    every = 1 if count <= MAX_NODES else -(-count // 40)
+    labels = [shortened(name, 22) for name in network.names[::every]]
     margin = 0.45 + 0.07 * max(map(len, labels), default=0)
     side = min(WIDTH - margin - 0.1, 0.22 * count)
     figure = Canvas(figsize=(margin + side + 0.1, margin + side + 0.1))
     axes = figure.panel(margin, margin, side, side)
     axes.set(xlim=(-0.5, count - 0.5), ylim=(count - 0.5, -0.5), xticks=[], yticks=[])
     axes.spines[:].set_visible(True)
-    rules = np.arange(0, count, 1 if count <= 30 else 5 if labels else count) - 0.5
+    rules = np.arange(0, count, 1 if count <= 30 else 5 if every == 1 else 2 * every) - 0.5
     axes.hlines(rules, -0.5, count - 0.5, color="#dddddd", lw=0.4)
     axes.vlines(rules, -0.5, count - 0.5, color="#dddddd", lw=0.4)
-    sources, targets = np.array(ranked_links(network), int).reshape(-1, 2).T
-    points, shades = 72 * side / count, _weights(network)[targets, sources]
-    axes.scatter(
-        sources, targets, (0.9 * points) ** 2, shades, marker="s", cmap="Blues", vmin=-0.6, vmax=1, lw=0
-    )
-    for position, label in enumerate(map(plot_text, labels)):
-        size = min(8, 0.95 * points)
-        axes.text(-0.9, position, label, ha="right", va="center", fontsize=size)
-        axes.text(position, -0.9, label, ha="center", va="bottom", rotation=90, fontsize=size)
+    links, weights, points = ranked_links(network)[::-1], _weights(network), 72 * side / count
+    shades = [
+        _shade(weights[target, source], BLUE if sign > 0 else VERMILION)
+        for (source, target), sign in zip(links, _signs(network, links), strict=True)
+    ]
+    across, down = np.reshape(links, (-1, 2)).T
+    squares = axes.scatter(across, down, max(0.9 * points, 2.5) ** 2, shades, marker="s", lw=0)
+    squares.set_rasterized(len(links) > 5000)
+    for position, label in zip(range(0, count, every), map(plot_text, labels), strict=True):
+        size = min(8, 0.95 * points * every)
+        axes.text(-0.5 - 0.4 * every, position, label, ha="right", va="center", fontsize=size)
+        axes.text(position, -0.5 - 0.4 * every, label, ha="center", va="bottom", rotation=90, fontsize=size)
     middle = (margin + side / 2) / (margin + side + 0.1)
     figure.text(middle, 0.997, "source", ha="center", va="top", color=GREY, fontsize=10)
     figure.text(0.003, 1 - middle, "target", va="center", rotation=90, color=GREY, fontsize=10)

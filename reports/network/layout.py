@@ -25,7 +25,8 @@ def _on_ring(graph: nx.Graph, box: np.ndarray) -> np.ndarray:
     count = len(graph)
     places = ring(count)[np.argsort(list(nx.dfs_preorder_nodes(graph)))]
     radii = (box + 0.45) * max(1.1, count / 4.2) * [0.85, 1.0]
-    return places * np.maximum(radii, [1.5, 0.8])
+    crowding = np.clip(graph.number_of_edges() / count, 1, 2.2) ** 0.7
+    return places * np.minimum(np.maximum(radii, [1.5, 0.8]) * crowding, np.maximum(radii, [4.2, 3.0]))
 
 
 def _on_grid(graph: nx.Graph, box: np.ndarray) -> np.ndarray:
@@ -36,7 +37,7 @@ def _on_grid(graph: nx.Graph, box: np.ndarray) -> np.ndarray:
     hops[np.isinf(hops)] = 0.7 * hops[np.isfinite(hops)].max() + 1.5  # keeps separate parts in sight
     wanted = nx.kamada_kawai_layout(graph, dist={i: dict(enumerate(row)) for i, row in enumerate(hops)})
     points = np.array([wanted[node] for node in graph])
-    cell, cells = box + np.array([0.3, 0.3]), CELLS_PER_NODE * len(graph)
+    cell, cells = box + np.array([0.42, 0.4]), CELLS_PER_NODE * len(graph)
     columns = max(3, int(min(MAX_WIDTH / cell[0] - 0.5, np.sqrt(1.5 * cells * cell[1] / cell[0]))))
     row, column = np.divmod(np.arange(columns * int(np.ceil(cells / columns))), columns)
     centres = np.column_stack([column + row % 2 / 2, row]) * cell

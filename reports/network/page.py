@@ -9,6 +9,7 @@ from .canvas import picture
 from .findings import MARKS, draw_signals, marked_signals
 from .graph import SURE, draw_graph, draw_matrix, drawn_pairs, drawn_part, ranked_links
 from .layout import RING
+from .overview import scores_overview, signals_table
 from .responses import draw_paths, draw_responses
 from .tables import gains_table, ranked_gains, scores_table
 from .times import unit_for
@@ -16,6 +17,8 @@ from .validation import MAX_SIGNALS, draw_autocorrelations, draw_predictions
 
 MAX_RESPONSES = 16
 MAX_PAIRS = 300
+MAX_LINKS = 5000
+MAX_NAMED = 20
 
 
 def render_report(assessment: Any, title: str, notes: Sequence[str] = (), sample: str | None = None) -> str:
@@ -37,14 +40,19 @@ def render_report(assessment: Any, title: str, notes: Sequence[str] = (), sample
         title=title,
         notes=notes,
         network=network,
-        sample=sample or f"{network.sample_time or 0:g} {network.time_unit or ''}",
-        doubts=assessment.doubts,
-        edges=edges.assign(dead_time=edges.dead_time * step / size).to_dict("records"),
+        sample=(sample or f"{network.sample_time or 0:g} {network.time_unit or ''}").strip(),
+        doubts=assessment.brief_doubts(),
+        edges=edges.assign(dead_time=edges.dead_time * step / size).head(MAX_LINKS).to_dict("records"),
+        link_count=len(edges),
+        reversed_links=_reversed(edges, assessment.gains),
+        by_signal=signals_table(network, edges),
+        most_named=MAX_NAMED,
         unit=unit,
         gains=gains_table(network, assessment.gains),
         paths=len(paths) and picture(draw_paths, network, paths),
         path_count=len(paths),
         scores=held_out and scores_table(network, held_out, "held_out"),
+        overview=held_out and scores_overview(held_out),
         sure=SURE,
         arrows=len(arrows),
         undrawn=[name for column, name in enumerate(network.names) if column not in nodes],
@@ -61,6 +69,7 @@ def render_report(assessment: Any, title: str, notes: Sequence[str] = (), sample
         residuals=residuals,
         autocorrelations=tested and picture(draw_autocorrelations, residuals, tested),
         tested=tested,
+        tests=residuals and _failures_first(residuals.tests),
     )
 
 
@@ -77,6 +86,17 @@ def _findings(assessment: Any) -> dict[str, Any]:
         "dated": any(f.spans and readings.time(f.spans[0][0]) for f in readings.findings),
         "most_pairs": MAX_PAIRS,
     }
+
+
+def _reversed(edges: Any, gains: Any) -> list[str]:
+    """Links whose source clearly moves the target the other way once the other signals answer too."""
+    both = edges.merge(gains, on=["source", "target"])
+    against = both[(both.sign * both.gain < 0) & ~(both.lower * both.upper <= 0)]
+    return [f"{link.source} → {link.target}" for link in against.itertuples()]
+
+
+def _failures_first(tests: Any) -> Any:
+    return tests.iloc[(tests.white & tests.independent).argsort(kind="stable")] if len(tests) > 17 else tests
 
 
 def _first(preferred: Sequence[str], names: Sequence[str]) -> list[str]:

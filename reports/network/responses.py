@@ -16,7 +16,7 @@ from .times import unit_for
 
 MAX_STEPS = 4000
 SETTLED = 0.015
-WIDEST_BAND = 8.0
+WIDEST_BAND = 4.0
 """A panel ends early, where its band has grown to this many times the curve's range."""
 LARGEST = 1e300
 
@@ -68,7 +68,7 @@ def _draw_band(axes: Axes, result: Any, band: Any, steps: int, cause: str) -> No
     curve, lower, upper = (end[:steps].clip(-LARGEST, LARGEST) for end in (band.mean, band.lower, band.upper))
     span = np.ptp(np.append(curve[~np.isnan(curve)], 0))
     if (vague := np.flatnonzero(upper - lower > WIDEST_BAND * span)).size:
-        curve, lower, upper = (end[: max(vague[0], len(end) // 3)] for end in (curve, lower, upper))
+        curve, lower, upper = (end[: max(vague[0], len(end) // 5, 8)] for end in (curve, lower, upper))
     times = np.arange(len(curve)) * (result.sample_time or 1.0)
     unit, size = unit_for(times[-1], result)
     if not np.isnan(lower).all():

@@ -17,15 +17,18 @@ from .times import unit_for
 ONE = {"samples": "sample", "time units": "time unit", "days": "day", "years": "year"}
 MOST_ROWS = 200
 """That are typeset. The CSV file has them all."""
+RAMP = 50
+"""An integrator is ranked by how far it rises in this many samples."""
 
 
 def ranked_gains(network: Any, gains: pd.DataFrame) -> pd.DataFrame:
     """Those from the inputs first; then by how far a usual move of the source moves the target."""
     spreads = pd.Series(network.noise.spreads, network.names)
-    sizes = gains.gain.abs() * gains.source.map(spreads) / gains.target.map(spreads)
+    moves = gains.gain.fillna(gains.slope * RAMP * (network.sample_time or 1))
+    sizes = moves.abs() * gains.source.map(spreads) / gains.target.map(spreads)
     inner = ~gains.source.isin([network.names[column] for column in network.inputs])
     unclear = (gains.lower * gains.upper <= 0) | (gains.slope_lower * gains.slope_upper <= 0)
-    return gains.iloc[np.lexsort([-sizes.fillna(np.inf), unclear | (gains.kind == "unstable"), inner])]
+    return gains.iloc[np.lexsort([-sizes.fillna(0), unclear | (gains.kind == "unstable"), inner])]
 
 
 def gains_table(network: Any, gains: pd.DataFrame, most: int = MOST_ROWS) -> ReportTable:
@@ -40,13 +43,18 @@ def gains_table(network: Any, gains: pd.DataFrame, most: int = MOST_ROWS) -> Rep
                 f"{_signed(path.slope * size)} per {per}",
                 (path.slope_lower * size, path.slope_upper * size),
             )
-        interval = UNKNOWN if np.isnan(ends).any() else " to ".join(map(number, ends))
         times = [
             f"{time / size:.3g}" if 0 <= time / size < 999 else number(time / size)
             for time in (path.time_constant, path.dead_time)
         ]
         rows.append(
-            [path.source, path.target, "unstable" if path.kind == "unstable" else gain, interval, *times]
+            [
+                path.source,
+                path.target,
+                "unstable" if path.kind == "unstable" else gain,
+                _interval(*ends),
+                *times,
+            ]
         )
     header = ["Source", "Target", "Gain", "95% interval", f"Time constant ({unit})", f"Dead time ({unit})"]
     caption = "What a step of 1 in the source does to the target in the end, with the loops closed."
@@ -55,6 +63,10 @@ def gains_table(network: Any, gains: pd.DataFrame, most: int = MOST_ROWS) -> Rep
         (shown.kind == "integrator").any()
     )
     caption += f" These are the {most} largest of {len(gains):,}." * (len(gains) > most)
+    linked = (network.adjacency & ~np.eye(len(network.names), dtype=bool)).any(axis=0).sum()
+    if (sources := gains.source.nunique()) < linked:
+        caption += f" They start from {sources} of the {linked:,} sources: those that drive the others most"
+        caption += ", and inputs first." if network.inputs else "."
     return ReportTable("gains", caption, gains, header, rows, labels=2)
 
 
@@ -111,6 +123,14 @@ def write_tables(tables: Sequence[ReportTable], folder: Path) -> None:
         write_csv(table.numbers, folder / f"{table.name}.csv")
         if table.rows:
             (folder / f"{table.name}.tex").write_text(latex_files(table, PAGE_WIDTH, ())[0], encoding="utf-8")
+
+
+def _interval(lower: float, upper: float) -> str:
+    if np.isnan([lower, upper]).any():
+        return UNKNOWN
+    if np.isinf(lower):
+        return "any" if np.isinf(upper) else f"below {number(upper)}"
+    return f"above {number(lower)}" if np.isinf(upper) else f"{number(lower)} to {number(upper)}"
 
 
 def _signed(value: float) -> str:

@@ -28,11 +28,11 @@ def unit_for(span: float, result: Any) -> tuple[str, float]:
     return next((unit for unit in UNITS if max(span, step) >= 3 * unit[1] or step % unit[1] == 0), UNITS[-1])
 
 
-def label_time(axes: Axes, index: pd.Index) -> None:
+def label_time(axes: Axes, index: pd.Index, ticks: int) -> None:
     if isinstance(index, pd.DatetimeIndex):
-        axes.xaxis.set_major_locator(locator := AutoDateLocator(minticks=3, maxticks=9))
+        axes.xaxis.set_major_locator(locator := AutoDateLocator(minticks=ticks // 3 + 1, maxticks=ticks + 2))
         axes.xaxis.set_major_formatter(ConciseDateFormatter(locator))
     else:
-        axes.xaxis.set_major_locator(MaxNLocator(7, steps=[1, 2, 5, 10], integer=index.dtype.kind == "i"))
+        axes.xaxis.set_major_locator(MaxNLocator(ticks, steps=[1, 2, 5, 10], integer=index.dtype.kind == "i"))
         axes.xaxis.set_major_formatter("{x:,.10g}")
         axes.set_xlabel(str(index.name or "time"))

@@ -15,13 +15,17 @@ from .times import label_time
 
 MAX_SIGNALS = 8
 BINS = 1000
+CLOSE_UP, CROWDED = 120, 1000
+"""Beside more than `CROWDED` rows, whose lines run together, the last `CLOSE_UP` are drawn again."""
 
 
-def time_chart(figure: Canvas, row: int, name: str, times: pd.Index) -> Axes:
-    axes = figure.chart(0, row, WIDTH, plot_text(shortened(name, 60)), "")
+def time_chart(
+    figure: Canvas, row: int, name: str, times: pd.Index, left: float = 0.0, width: float = WIDTH
+) -> Axes:
+    axes = figure.chart(left, row, width, plot_text(shortened(name, 60)), "")
     if len(times) > 1:
         axes.set_xlim(times[0], times[-1])
-    label_time(axes, times)
+    label_time(axes, times, max(3, round(7 * width / WIDTH)))
     return axes
 
 
@@ -40,19 +44,29 @@ def draw_predictions(held_out: Any, names: Sequence[str]) -> Canvas:
     figure = Canvas(figsize=(WIDTH, ROW_HEIGHT * len(names)))
     for row, name in enumerate(names):
         trace = held_out.traces[name]
-        axes = time_chart(figure, row, name, trace.index)
-        low, high = np.nan_to_num([trace.measured.min(), trace.measured.max()])
-        span = (high - low) or abs(high) or 1.0
-        shown = trace.clip(low - 10 * span, high + 10 * span)  # a simulation may run away
-        draw_line(axes, shown.measured, color=GREY, lw=1.2, label="measured")
-        draw_line(axes, shown.ahead, color=BLUE, lw=0.8, label=f"{held_out.ahead} ahead")
-        draw_line(axes, shown.simulated, color=VERMILION, lw=0.8, alpha=0.85, label="simulation")
-        drawn = shown.drop(columns="one_step")
-        bottom, top = np.fmax(drawn.min().min(), low - span), np.fmin(drawn.max().max(), high + span)
-        axes.set_ylim(bottom - 0.05 * span, top + 0.05 * span)
+        width = WIDTH * (0.66 if len(trace) > CROWDED else 1)
+        axes = time_chart(figure, row, name, trace.index, 0, width)
+        _draw_trace(axes, trace, held_out.ahead)
         if row == 0:
             axes.legend(loc="lower right", bbox_to_anchor=(1, 0.97), ncols=3)
+        if len(trace) > CROWDED:
+            last, title = trace.tail(CLOSE_UP), f"the last {CLOSE_UP} rows"
+            _draw_trace(
+                time_chart(figure, row, title, last.index, width, WIDTH - width), last, held_out.ahead
+            )
     return figure
+
+
+def _draw_trace(axes: Axes, trace: pd.DataFrame, ahead: int) -> None:
+    low, high = np.nan_to_num([trace.measured.min(), trace.measured.max()])
+    span = (high - low) or abs(high) or 1.0
+    shown = trace.clip(low - 10 * span, high + 10 * span)  # a simulation may run away
+    draw_line(axes, shown.measured, color=GREY, lw=1.2, label="measured")
+    draw_line(axes, shown.ahead, color=BLUE, lw=0.8, label=f"{ahead} ahead")
+    draw_line(axes, shown.simulated, color=VERMILION, lw=0.8, alpha=0.85, label="simulation")
+    drawn = shown.drop(columns="one_step")
+    bottom, top = np.fmax(drawn.min().min(), low - span), np.fmin(drawn.max().max(), high + span)
+    axes.set_ylim(bottom - 0.05 * span, top + 0.05 * span)
 
 
 def draw_autocorrelations(residuals: Any, names: Sequence[str]) -> Canvas:

@@ -1,9 +1,10 @@
 import control
+import networkx as nx
 import numpy as np
 import pytest
 
 import reports
-from estimators import ARX, Model, Network, assess
+from estimators import ARX, SPICE, Model, Network, assess
 from reports.network import render_report
 from reports.network.graph import drawn_part
 from reports.style import figure_bytes
@@ -62,6 +63,29 @@ def test_a_dense_graph_draws_its_strongest_links():
     network = random_network(20, links_a_node=20)
     links = [(network.names[source], network.names[target]) for source, target in drawn_part(network)[1]]
     assert links == list(network.edges()[["source", "target"]].itertuples(index=False, name=None))[:60]
+
+
+def test_each_arrow_carries_its_sign():
+    taps = np.zeros((3, 3, 2))
+    taps[1, 0, 1], taps[2, 0, 1] = 0.5, -0.5
+    (axes,) = reports.plot(Network([Model(row, i) for i, row in enumerate(taps)])).axes
+    boxes = np.array([text.get_position() for text in axes.texts])
+    (plus,), (minus,) = (axes.collections[i].get_offsets() for i in (3, 5))
+    assert [np.linalg.norm(boxes - sign, axis=1).argmin() for sign in (plus, minus)] == [1, 2]
+    assert [len(axes.collections[i].get_paths()[0].vertices) for i in (3, 5)] == [4, 2]
+
+
+def test_a_wide_page_sums_up_and_draws_one_neighbourhood():
+    values = np.random.default_rng(0).standard_normal((300, 140))
+    for column in range(1, 130):  # a tree, with the first signal at its root
+        values[1:, column] -= 0.9 * values[:-1, (column - 1) // 3]
+    values[:, 130:] = 1.0
+    assessment = assess(values, SPICE(lags=1))
+    nodes, links = drawn_part(assessment.network)
+    assert len(nodes) == 45 and nx.is_connected(nx.Graph(links))
+    page = render_report(assessment, "wide")
+    assert all(words in page for words in ("Median R²", "Signal by signal", "8 more such cases: x133, x134"))
+    assert page.count("is constant or empty") == 2 and "best and worst of 130" in assessment.summary()
 
 
 def test_a_page_with_nothing_to_show_says_so():

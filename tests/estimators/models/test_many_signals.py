@@ -6,7 +6,7 @@ import tracemalloc
 import numpy as np
 import pytest
 
-from estimators import Model, Network, load
+from estimators import Model, Network, assess, identify_network, load
 from estimators.dynamics.equations import Equations
 from estimators.dynamics.taps import MOST_DENSE
 from estimators.models.unmeasured import Finding, Surroundings
@@ -51,6 +51,12 @@ def test_gains_and_responses_need_no_dense_array(wide):
     assert np.allclose([one.mean, one.upper], [every[2].mean, every[2].upper]) and one.mean.any()
     static = taps.sum(axis=2)
     assert np.allclose(gains.gain, np.linalg.solve(np.eye(COUNT - 1) - static[1:, 1:], static[1:, 0]))
+
+
+@pytest.mark.parametrize("fit", [assess, identify_network])
+def test_too_many_signals_are_refused(fit):
+    with pytest.raises(ValueError, match="5,001 signals, and a network may have 5,000"):
+        fit(np.zeros((20, 5001)))
 
 
 def test_sparse_determinants_have_the_signs_of_dense_ones(wide):
