@@ -61,6 +61,18 @@ class Equations:
         rows = {i: (np.array([i]), input_taps[[i]]) for i in np.flatnonzero(~self.modelled).tolist()}
         return replace(self, taps=self.taps.with_rows(rows))
 
+    def among(self, signals: np.ndarray) -> "Equations":
+        """The equations of these columns alone, to be run on z. Units go in and out through the whole."""
+        return Equations(
+            tuple(self.names[signal] for signal in signals),
+            self.taps.among(signals),
+            self.centre[signals],
+            self.constants[signals],
+            [self.surroundings[signal] for signal in signals],
+            self.modelled[signals],
+            self.held[signals],
+        )
+
     @property
     def lags(self) -> int:
         return self.taps.lags

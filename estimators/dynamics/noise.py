@@ -98,16 +98,19 @@ class FittedRows:
         return cls(*map(np.concatenate, zip(*parts[first:], strict=True)))
 
 
-def measure_noise(models: Sequence[Any], data: FittedRows) -> Noise:
-    """From the `models` of the signals that are not inputs."""
-    errors, guessed, spreads, input_taps = fitted_errors(models, data)
+def measure_noise(models: Sequence[Any], data: FittedRows, among: np.ndarray | None = None) -> Noise:
+    """From the `models` of the signals that are not inputs.
+
+    `among` keeps only those rising columns, which must hold the models' targets and sources.
+    """
+    errors, guessed, spreads, input_taps = fitted_errors(models, data, among)
     scales = largest(errors)
     untrimmed, errors = errors, errors / scales
     trimmed = np.zeros(len(scales), bool)
     for model in models:  # an input's rare, large moves are its very noise
-        column = errors[:, model.target]
+        column = errors[:, _place(model, among)]
         wild = np.abs(column) > WILD * _deviation(column)
-        column[wild], trimmed[model.target] = np.nan, wild.any()
+        column[wild], trimmed[_place(model, among)] = np.nan, wild.any()
     present, errors = (~np.isnan(errors)).astype(float), np.nan_to_num(errors)
     squares, tiny = errors**2, np.finfo(float).tiny
     energies = (squares.T @ present) * (present.T @ squares) + tiny
@@ -116,8 +119,8 @@ def measure_noise(models: Sequence[Any], data: FittedRows) -> Noise:
     correlations = correlations_of((directions * spread.clip(0)) @ directions.T)[0]
     deviations = scales * np.sqrt(squares.sum(axis=0) / present.sum(axis=0).clip(1))
     for model in models:  # the estimator's own figure allows for the parameters that it fitted
-        if model.noise_variance and not trimmed[model.target]:
-            deviations[model.target] = max(deviations[model.target], model.noise_variance**0.5)
+        if model.noise_variance and not trimmed[place := _place(model, among)]:
+            deviations[place] = max(deviations[place], model.noise_variance**0.5)
     # Noise that swells in two signals at once makes their correlation less certain.
     rows = enough * np.minimum(energies / (squares.T @ squares + tiny), present.T @ present)
     np.fill_diagonal(rows, present.sum(axis=0))
@@ -127,21 +130,28 @@ def measure_noise(models: Sequence[Any], data: FittedRows) -> Noise:
         return Noise(correlations * deviations * deviations[:, None], rows, spreads, input_taps, worst)
 
 
+def _place(model: Any, among: np.ndarray | None) -> int:
+    return int(model.target if among is None else among.searchsorted(model.target))
+
+
 def run_evidence(surprises: np.ndarray) -> np.ndarray:
     """What each error, in standard deviations, adds to the case that the data have left the model."""
     return np.nan_to_num(surprises.clip(-MOST_SURPRISE, MOST_SURPRISE) ** 2 - TOLERATED**2)
 
 
-def noise_from(models: Sequence[Any], records: Sequence[Record]) -> Noise:
+def noise_from(models: Sequence[Any], records: Sequence[Record], among: np.ndarray | None = None) -> Noise:
     """For models that carry no `Noise`: their own variances, and the rest as measured on the data at hand."""
-    noise = measure_noise(models, FittedRows.of(records, max(model.lags for model in models)))
+    noise = measure_noise(models, FittedRows.of(records, max(model.lags for model in models)), among)
     for model in (model for model in models if model.noise_variance is not None):
-        noise.covariance[model.target] = noise.covariance[:, model.target] = 0.0
-        noise.covariance[model.target, model.target] = model.noise_variance
+        place = _place(model, among)
+        noise.covariance[place] = noise.covariance[:, place] = 0.0
+        noise.covariance[place, place] = model.noise_variance
     return replace(noise, rows=np.zeros_like(noise.rows))
 
 
-def fitted_errors(models: Sequence[Any], data: FittedRows) -> tuple[np.ndarray, ...]:
+def fitted_errors(
+    models: Sequence[Any], data: FittedRows, among: np.ndarray | None = None
+) -> tuple[np.ndarray, ...]:
     """One-step errors at the rows of `data`, NaN where unknown cells spoil them; `guessed`; `spreads`; taps.
 
     Where nearly all of a signal's errors are spoilt they are kept, as a guide to its size: it is `guessed`.
@@ -153,6 +163,8 @@ def fitted_errors(models: Sequence[Any], data: FittedRows) -> tuple[np.ndarray, 
         inside = np.searchsorted(starts, data.rows, "right") > np.searchsorted(stops, data.rows, "right")
         for name in finding.signals:
             z[inside, equations.names.index(name)] = np.nan
+    if among is not None:
+        equations, z = equations.among(among), z[:, among]
     scales = largest(z)
     z /= scales
     for column in np.flatnonzero(~equations.modelled):

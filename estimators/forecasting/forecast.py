@@ -76,17 +76,18 @@ def simulate(
 def predict(model: Any, records: Sequence[Record], horizons: Sequence[int | None]) -> list[np.ndarray]:
     """(horizons, time) for each record: one model's predictions, with the other signals as measured."""
     equations = Equations.of([model])
-    needed = equations.taps.linked[model.target] | equations.modelled
-    variances = equations.modelled * (model.noise_variance or 0.0)
+    needed = np.flatnonzero(equations.taps.linked[model.target] | equations.modelled)
+    own = equations.among(needed)
+    variances = own.modelled * (model.noise_variance or 0.0)
     if not model.noise_variance or any(
         np.isnan(equations.inward(r.values)[:, needed]).any() for r in records
     ):
-        noise = noise_from([model], records)
-        equations, variances = equations.with_inputs(noise.input_taps), noise.covariance.diagonal()
-    tracker, counted = Tracker(equations, variances, equations.modelled), sorted({h for h in horizons if h})
+        noise = noise_from([model], records, needed)
+        own, variances = own.with_inputs(noise.input_taps), noise.covariance.diagonal()
+    tracker, counted = Tracker(own, variances, own.modelled), sorted({h for h in horizons if h})
     results = np.empty((len(horizons), sum(len(record.values) for record in records)))
     for stretch in stretches(records, HISTORY):
-        z, tick = np.where(needed, equations.inward(stretch.values), 0.0), stretch.first_tick
+        z, tick = equations.inward(stretch.values)[:, needed], stretch.first_tick
         given, length = bridged(z), len(z)
         unread = tracker.follow(z[:0], tick, [0], range(1, length + 1), given).forecasts[0, :, 0]
         paths = np.tile(unread, (len(horizons), 1))

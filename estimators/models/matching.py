@@ -19,10 +19,10 @@ def matched_records(data: Data, names: tuple[str, ...]) -> list[Record]:
     return records
 
 
-def without_interpolated(records: list[Record], method: str) -> list[Record]:
+def without_interpolated(records: list[Record], method: str, columns: Any = slice(None)) -> list[Record]:
     """Cells on a logger's straight line between two readings are unknown, if the `method` takes them so.
 
-    They hold the later reading, so a prediction from them would look ahead.
+    They hold the later reading, so a prediction from them would look ahead. Only `columns` are examined.
     """
     if method != "SSBMA":
         return records
@@ -30,7 +30,8 @@ def without_interpolated(records: list[Record], method: str) -> list[Record]:
 
     values = np.concatenate([record.values for record in records])
     age = np.concatenate([record.ages(np.ones(len(record.values), bool)) for record in records])
-    for signal in values.T:
+    for column in np.arange(values.shape[1])[columns]:
+        signal = values[:, column]
         if (on_line := interpolated_cells(signal, age)).any() and is_bridged(on_line):
             signal[on_line] = np.nan
     parts = np.split(values, np.cumsum([len(record.values) for record in records])[:-1])

@@ -170,7 +170,8 @@ class Model:
         if self.surroundings or self.findings:
             from estimators.forecasting.forecast import predict
 
-            predictions = predict(self, without_interpolated(records, self.method), horizons)
+            used = np.union1d(self.terms(hidden=True)[0], self.target)
+            predictions = predict(self, without_interpolated(records, self.method, used), horizons)
         else:
             taps = self.impulse_responses
             predictions = [predict_record(taps, self.target, self.means, r, horizons) for r in records]
