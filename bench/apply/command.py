@@ -60,13 +60,15 @@ def _forecast(checked: Any, last: Any, arguments: argparse.Namespace) -> Any:
     import pandas as pd
 
     from estimators.dynamics.bands import Band
+    from estimators.numerics.threads import one_blas_thread
     from generators.files import read_signals
 
     future = None
     if arguments.future:
         same = {key: getattr(arguments, key) for key in ("separator", "decimal")}
         future = read_signals(arguments.future, **same).records[0]
-    band = checked.network.forecast(last, arguments.forecast, future)
+    with one_blas_thread():
+        band = checked.network.forecast(last, arguments.forecast, future)
     if isinstance(band.mean, pd.DataFrame):
         return band
     rows = pd.RangeIndex(arguments.forecast, name="row") + len(checked.readings.values) + 1

@@ -30,6 +30,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
     from bench.allocator import keep_freed_memory
     from estimators import assess
+    from estimators.numerics.threads import one_blas_thread
 
     keep_freed_memory()
     assessment = assess(
@@ -42,9 +43,12 @@ def main(argv: Sequence[str] | None = None) -> int:
         **options,
     )
     notes = [*signals.notes, *describe_rules(arguments, options)]
-    say(assessment.summary())
-    say(gains_text(assessment))
     sample = f"{signals.sample_time:g} {signals.time_unit or ''}" if signals.sample_time else None
-    written = write_results(folder, assessment, arguments.target, title_of(arguments.files), notes, sample)
+    with one_blas_thread():
+        say(assessment.summary())
+        say(gains_text(assessment))
+        written = write_results(
+            folder, assessment, arguments.target, title_of(arguments.files), notes, sample
+        )
     say(f"\nWrote {', '.join(written)} in {folder}")
     return 0

@@ -21,6 +21,7 @@ from estimators.data.signals import Signals
 from estimators.identify import identify_network
 from estimators.models.model import format_links
 from estimators.models.network import Network
+from estimators.numerics.threads import one_blas_thread
 
 from .doubts import find_doubts
 from .findings import MOST_OF_A_KIND, baselines, findings_summary, models_the_log, unheeded
@@ -122,6 +123,7 @@ class Assessment:
         return f"Assessment({self.network!r}, {len(self.doubts)} doubts)"
 
 
+@one_blas_thread()
 def assess(
     data: Data,
     estimator: Any = None,

@@ -14,6 +14,7 @@ from estimators.forecasting.tracking import HISTORY, Tracker, bridged
 from estimators.models.network import Network
 
 from .readings import Readings
+from .second_fit import rows_of
 
 SIMULATION = "simulation"
 MOST_PRODUCTS, FEWEST_ORIGINS, MOST_ORIGINS = 3e9, 50, 20_000
@@ -58,11 +59,15 @@ def backtest(network: Network, readings: Readings, split: int, horizons: Sequenc
     labels = [*map(str, horizons), SIMULATION]
     predictions = {label: (np.full((held, free.sum()), np.nan), np.full(held, -1)) for label in labels}
     errors, surprises = np.full((2, held, len(free)), np.nan)
-    for stretch in stretches(records, HISTORY):
-        if stretch.rows[-1] < split:
+    unread = max(0, split - tracker.history - horizons[-1])
+    for stretch in stretches(rows_of(records, unread, len(readings.good)), HISTORY):
+        if unread + stretch.rows[-1] < split:
             continue
         # Each sample's row among those held out, and the last row of the data up to it.
-        last = stretch.rows[np.searchsorted(stretch.places, np.arange(len(stretch.values)), "right") - 1]
+        last = (
+            unread
+            + stretch.rows[np.searchsorted(stretch.places, np.arange(len(stretch.values)), "right") - 1]
+        )
         rows = np.where(np.diff(last, prepend=-1) > 0, last - split, -1)
         skipped = max(0, int(np.argmax(rows >= 0)) - tracker.history - horizons[-1])
         z, rows, last = equations.inward(stretch.values[skipped:]), rows[skipped:], last[skipped:]

@@ -14,6 +14,7 @@ from estimators.dynamics.equations import Equations
 from estimators.models.matching import without_interpolated
 from estimators.models.model import Model
 from estimators.models.network import Network
+from estimators.numerics.threads import one_blas_thread
 
 from .backtest import backtest
 from .departures import departure_doubt, find_departures
@@ -66,6 +67,7 @@ class Check:
         return f"Check({self.network!r}, {len(self.departures)} departures, {len(self.doubts)} doubts)"
 
 
+@one_blas_thread()
 def check(network: Network | Model, data: Data, *, horizons: Sequence[int] = (1, 5, 20)) -> Check:
     """Score a fitted `network`, or one model, on other `data`; and find when and where they leave it.
 

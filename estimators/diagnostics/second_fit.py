@@ -14,7 +14,7 @@ from estimators.data.records import Data, Record
 from estimators.identify import abandoned
 from estimators.models.network import Network
 
-MOST_ROWS = 200_000
+MOST_ROWS = 100_000
 """The last before the held-out part. More would take time, and hardly change a score."""
 
 
