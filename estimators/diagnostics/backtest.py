@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -25,13 +26,22 @@ DAY = 86_400
 CALENDAR = (DAY, 7 * DAY, 365.25 * DAY)
 
 
+class Predicted(NamedTuple):
+    rows: np.ndarray
+    """Counted from the first that is held out."""
+    known: np.ndarray
+    """For each, the last row of the data that was read."""
+    values: np.ndarray
+    """(rows, modelled signals)."""
+
+
 @dataclass(frozen=True, eq=False)
 class Backtest:
     """Of the rows from `split` on."""
 
     split: int
-    predictions: dict[str, tuple[np.ndarray, np.ndarray]]
-    """By horizon: (rows, modelled signals); and for each row the last that was known, or else -1."""
+    predictions: dict[str, Predicted]
+    """By horizon."""
     columns: dict[int, int]
     """Where each modelled signal stands in those."""
     longest: int
@@ -57,7 +67,9 @@ def backtest(network: Network, readings: Readings, split: int, horizons: Sequenc
     )
     stride = max(1.0, held / affordable)
     labels = [*map(str, horizons), SIMULATION]
-    predictions = {label: (np.full((held, free.sum()), np.nan), np.full(held, -1)) for label in labels}
+    parts = {
+        label: [Predicted(np.zeros(0, int), np.zeros(0, int), np.zeros((0, free.sum())))] for label in labels
+    }
     errors, surprises = np.full((2, held, len(free)), np.nan)
     unread = max(0, split - tracker.history - horizons[-1])
     for stretch in stretches(rows_of(records, unread, len(readings.good)), HISTORY):
@@ -75,18 +87,23 @@ def backtest(network: Network, readings: Readings, split: int, horizons: Sequenc
         first, warm = int(np.argmax(rows >= 0)), max(1, min(tracker.warm_up(z)[free].max(), len(z) // 2))
         origins = np.arange(max(warm, first - horizons[-1] + 1), len(z) - 0.5, stride).astype(int)
         track = tracker.forecast(z, tick, origins, horizons, given)
+        errors[rows[rows >= 0]] = track.errors.T[rows >= 0]
         with np.errstate(divide="ignore", invalid="ignore"):
-            scaled = track.errors / np.sqrt(track.variances)
-        errors[rows[rows >= 0]], surprises[rows[rows >= 0]] = track.errors.T[rows >= 0], scaled.T[rows >= 0]
+            surprises[rows[rows >= 0]] = (track.errors / np.sqrt(track.variances)).T[rows >= 0]
         start = max(first, warm)
         paths = [(origins + h - 1, origins, track.forecasts[:, i]) for i, h in enumerate(horizons)]
+        del track  # it is several times the size of the data, and so is the simulation's
         if len(ahead := np.arange(start, len(z))):
             simulated = tracker.follow(z[:start], tick, [start], range(1, len(ahead) + 1), given).forecasts[0]
             paths.append((ahead, np.full(len(ahead), start), simulated))
-        for (predicted, known), (samples, starts, path) in zip(predictions.values(), paths, strict=False):
+        for label, (samples, starts, path) in zip(labels, paths, strict=False):
             kept = np.append(rows, -1)[samples.clip(max=len(z))] >= 0
-            predicted[rows[samples[kept]]] = equations.outward(path[kept], free)
-            known[rows[samples[kept]]] = last[starts[kept] - 1]
+            parts[label].append(
+                Predicted(rows[samples[kept]], last[starts[kept] - 1], equations.outward(path[kept], free))
+            )
+    predictions = {
+        label: Predicted(*map(np.concatenate, zip(*parts.pop(label), strict=True))) for label in labels
+    }
     sizes = (shocks(noise.covariance, range(len(free))) * free[:, None]).T
     if len(sizes) > MOST_SHOCKS:  # sums with random signs have the same mean square (Hutchinson 1989)
         sizes = np.random.default_rng(0).choice([-1, 1], (MOST_SHOCKS, len(sizes))) @ sizes / MOST_SHOCKS**0.5

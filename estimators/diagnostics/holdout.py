@@ -104,19 +104,20 @@ def score(network: Network, readings: Readings, run: Backtest, targets: Sequence
     season, rows, traces = season_of(network, readings), [], {}
     places, times = np.arange(run.split, len(readings.good)), readings.axis()[run.split :]
     for target in targets:
-        name, values, paths = readings.names[target], readings.good[:, target], {}
+        name, values, paths = readings.names[target], readings.good[:, target].copy(), {}
         last_value, last_season = last_readings(values, 1), last_readings(values, season or 1)
-        for horizon, (predicted, origins) in run.predictions.items():
-            paths[horizon] = predicted[:, run.columns[target]]
-            scored = (origins >= 0) & ~np.isnan(values[places])
+        for horizon, predicted in run.predictions.items():
+            paths[horizon] = np.full(len(places), np.nan)
+            paths[horizon][predicted.rows] = path = predicted.values[:, run.columns[target]]
+            scored = ~np.isnan(values[run.split + predicted.rows])
             if scored.sum() < MIN_SCORED:
                 continue
-            at, known = places[scored], origins[scored]
+            at, known = run.split + predicted.rows[scored], predicted.known[scored]
             earlier = at - -(-(at - known) // (season or 1)) * (season or 1)
             seasonal = np.where(earlier >= 0, last_season[earlier.clip(0)], np.nan) if season else np.nan
             rows.append(
                 {"signal": name, "horizon": horizon, "rows": len(at)}
-                | _accuracy(np.nan_to_num(paths[horizon][scored], nan=np.inf, posinf=np.inf), values[at])
+                | _accuracy(np.nan_to_num(path[scored], nan=np.inf, posinf=np.inf), values[at])
                 | _accuracy(last_value[known], values[at], "last_value_")
                 | _accuracy(seasonal, values[at], "last_season_")
             )

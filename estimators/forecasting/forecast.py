@@ -12,7 +12,7 @@ from estimators.dynamics.bands import Band, check_request, joint_draws
 from estimators.dynamics.equations import Equations
 from estimators.dynamics.noise import Noise, noise_from
 from estimators.dynamics.recursion import impulses, run
-from estimators.dynamics.responses import shocks
+from estimators.dynamics.responses import BATCH, shocks
 from estimators.dynamics.stretches import stretches
 
 from .tracking import HISTORY, Track, Tracker, bridged
@@ -31,7 +31,7 @@ def forecast(
     """(steps, signals) after the last row of `record`. `future` holds the inputs that are known."""
     equations = Equations.of(models).with_inputs(noise.input_taps)
     count = len(equations.names)
-    check_request(steps, level, count * max(count, DRAWS))
+    check_request(steps, level, count * DRAWS)
     planned, free = np.full((steps, count), np.nan), ~np.isin(range(count), list(future))
     tracker = Tracker(equations, noise.covariance.diagonal(), free)
     *_, stretch = stretches([record], HISTORY, join=True)
@@ -45,7 +45,7 @@ def forecast(
     z[:, free] = track.forecasts[0]
     track.z[:, len(past) :] = z.T
     with np.errstate(over="ignore", invalid="ignore"):  # an unstable network runs away
-        variances = np.sum([*_variances(models, noise, tracker, track, steps)], axis=0).T * free
+        variances = sum(_variances(models, noise, tracker, track, steps), np.zeros((count, steps))).T * free
         for signal, (tried, trust) in track.tried.items():  # a blend errs otherwise than the model does
             variances[:, signal] = variances[:, signal] ** (1 - trust) * tried**trust
         reach = ndtri((1 + level) / 2) * np.sqrt(variances)
@@ -107,15 +107,19 @@ def _variances(
     """(signals, steps) from each cause of error: all are taken to be independent."""
     wiring, free, offsets, cells = tracker.ahead, tracker.free, track.offsets, track.cells
     count, rows = len(free), track.errors.shape[1]
-    responses = impulses(wiring, np.diag(free * 1.0), steps)
-    sizes = shocks(noise.covariance, range(count))
-    yield (np.tensordot(sizes.T, responses, 1) ** 2).sum(axis=0).cumsum(axis=1)
+    sizes, fitted = shocks(noise.covariance, range(count)).T, noise.rows.diagonal()
+    wander = offsets.wander[:, 0] * (offsets.columns[:, 0] == 0)
+    for some in np.array_split(np.arange(count), min(count, 1 + count**2 * steps // BATCH)):
+        responses = impulses(wiring, np.diag(free * 1.0)[some], steps)
+        whole = len(some) == count
+        shocked = np.tensordot(sizes, responses, 1) if whole else impulses(wiring, sizes[some] * free, steps)
+        yield (shocked**2).sum(axis=0).cumsum(axis=1)
 
-    # The level wanders on, and even a fixed one was estimated from so many rows.
-    shifted, fitted = responses.cumsum(axis=2), noise.rows.diagonal()
-    wandered = np.tensordot(offsets.wander[:, 0] * (offsets.columns[:, 0] == 0), shifted**2, 1)
-    yield wandered.cumsum(axis=1) - wandered
-    yield np.tensordot(tracker.variances / np.where(fitted > 0, fitted, np.inf), shifted**2, 1)
+        # The level wanders on, and even a fixed one was estimated from so many rows.
+        shifted = responses.cumsum(axis=2) ** 2
+        wandered = np.tensordot(wander[some], shifted, 1)
+        yield wandered.cumsum(axis=1) - wandered
+        yield np.tensordot((tracker.variances / np.where(fitted > 0, fitted, np.inf))[some], shifted, 1)
     for signal in np.flatnonzero(free & (offsets.sizes > 0)):
         size = offsets.sizes[signal]
         paths = np.zeros((size, count, steps))
@@ -124,13 +128,11 @@ def _variances(
         yield (run(wiring, paths, 0) ** 2).sum(axis=0)
 
     if size := cells.number[0]:
-        lags = tracker.equations.lags
-        paths, root = (
-            np.zeros((size, count, lags + steps)),
-            shocks(cells.covariance[:size, :size], range(size)),
-        )
-        paths[:, cells.signals[:size], cells.times[:size] - rows + lags] = root.T
-        yield (run(wiring, paths, lags)[..., lags:] ** 2).sum(axis=0)
+        lags, root = tracker.equations.lags, shocks(cells.covariance[:size, :size], range(size))
+        for some in np.array_split(root.T, min(size, 1 + size * count * (lags + steps) // BATCH)):
+            paths = np.zeros((len(some), count, lags + steps))
+            paths[:, cells.signals[:size], cells.times[:size] - rows + lags] = some
+            yield (run(wiring, paths, lags)[..., lags:] ** 2).sum(axis=0)
 
     # To first order, an error in the taps drives the network as that error times the forecast itself.
     lags = max(model.lags for model in models)

@@ -11,6 +11,9 @@ import numpy as np
 from estimators.dynamics.recursion import Wiring, pull
 from estimators.numerics.compiled import compiled
 
+UNRELATED = 1e-12
+"""A smaller squared correlation is dropped, so that far parts of a wide network do not update each other."""
+
 
 class Offsets(NamedTuple):
     """Equation i gains known[i, t] + sum over k < sizes[i] of weights[i, k] * basis[t, columns[i, k]]."""
@@ -79,7 +82,7 @@ def follow(
                 z[signal, now] = 0.0
                 _make_room(cells)
             predicted = pull(wiring, place, 0, z, now) + _offset(offsets, signal, now)
-            from_cells = _cell_doubt(cells, places[signal], taps, now, slopes, pushed)
+            from_cells = _cell_doubt(cells, places[signal], taps, variances[signal], now, slopes, pushed)
             variance = variances[signal] + from_cells + _offset_doubt(offsets, signal, now, shifts)
             if missing:
                 z[signal, now] = predicted
@@ -145,7 +148,13 @@ def _offset_doubt(offsets: Offsets, signal: int, now: int, shifts: np.ndarray) -
 
 @compiled(inline="always")
 def _cell_doubt(
-    cells: Cells, places: np.ndarray, taps: np.ndarray, now: int, slopes: np.ndarray, pushed: np.ndarray
+    cells: Cells,
+    places: np.ndarray,
+    taps: np.ndarray,
+    noise: float,
+    now: int,
+    slopes: np.ndarray,
+    pushed: np.ndarray,
 ) -> float:
     """The variance that the cells give a prediction; `pushed` becomes its covariances with them."""
     count, total = cells.number[0], 0.0
@@ -157,6 +166,9 @@ def _cell_doubt(
                 pushed[k] += slopes[j] * cells.covariance[j, k]
     for j in range(count):
         total += slopes[j] * pushed[j]
+    for j in range(count if total > 0 else 0):
+        if pushed[j] ** 2 < UNRELATED * cells.covariance[j, j] * (total + noise):
+            pushed[j] = 0.0
     return max(total, 0.0)
 
 
@@ -164,7 +176,7 @@ def _cell_doubt(
 def _shrink(covariance: np.ndarray, pushed: np.ndarray, count: int, variance: float) -> None:
     for j in range(count):
         gain = pushed[j] / variance
-        for k in range(count):
+        for k in range(count if gain else 0):
             covariance[j, k] -= gain * pushed[k]
 
 

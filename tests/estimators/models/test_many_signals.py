@@ -59,6 +59,14 @@ def test_too_many_signals_are_refused(fit):
         fit(np.zeros((20, 5001)))
 
 
+def test_a_forecast_in_batches_is_the_forecast_at_once(wide, monkeypatch):
+    data = np.random.default_rng(0).standard_normal((60, COUNT))
+    data[-3:, ::20] = np.nan
+    at_once = wide[0].forecast(data, 5)
+    monkeypatch.setattr("estimators.forecasting.forecast.BATCH", 50_000)
+    assert np.allclose(wide[0].forecast(data, 5).upper, at_once.upper)
+
+
 def test_sparse_determinants_have_the_signs_of_dense_ones(wide):
     taps = Equations.of(wide[0].models).taps
     gains = np.random.default_rng(1).normal(0, 8, (12, len(taps.weights)))
