@@ -52,7 +52,7 @@ class PCMCI(TestingPeer):
         self, problem: Problem, columns: np.ndarray, direct: np.ndarray, target: int, lags: int
     ) -> np.ndarray:
         """(columns, lags) of the links into `columns[target]`."""
-        method = _method(problem, columns, direct)
+        method = _method(problem, columns, direct, lags)
         pc_alpha = self.pc_alpha or min(PC_ALPHA, CHANCE_PARENTS / (len(columns) * lags))
         parents = problem.signals.shared(
             ("pcmci", lags, pc_alpha, columns.tobytes(), direct.tobytes()),
@@ -77,21 +77,28 @@ class PCMCIPlus(PCMCI):
     ) -> np.ndarray:
         result = problem.signals.shared(
             ("pcmci+", lags, self.pc_alpha, columns.tobytes(), direct.tobytes()),
-            lambda: _method(problem, columns, direct).run_pcmciplus(tau_max=lags, pc_alpha=self.pc_alpha),
+            lambda: _method(problem, columns, direct, lags).run_pcmciplus(
+                tau_max=lags, pc_alpha=self.pc_alpha
+            ),
         )
         return np.nan_to_num(result["p_matrix"][:, target, 1:], nan=1.0)
 
 
-def _method(problem: Problem, columns: np.ndarray, direct: np.ndarray) -> Any:
-    """tigramite's PCMCI on these columns, with a row of `MISSING` at each gap."""
+def _method(problem: Problem, columns: np.ndarray, direct: np.ndarray, lags: int) -> Any:
+    """tigramite's PCMCI on these columns, with more rows of `MISSING` at each gap than a test can span.
+
+    Its own `remove_missing_upto_maxlag` raises an IndexError where a gap lies near the end.
+    """
     from tigramite import pcmci
     from tigramite.data_processing import DataFrame
     from tigramite.independence_tests.parcorr import ParCorr
 
     breaks = np.flatnonzero(problem.signals.age == 0)[1:]
-    values = np.insert(jittered(problem.signals.values[:, columns]), breaks, MISSING, axis=0)
+    values = np.insert(
+        jittered(problem.signals.values[:, columns]), breaks.repeat(2 * lags + 1), MISSING, axis=0
+    )
     if direct.any():
         # PCMCI tests lags from 1, so signals that may act at lag 0 are moved one sample ahead.
         values = np.where(direct, values[1:], values[:-1])
-    frame = DataFrame(values, missing_flag=MISSING if len(breaks) else None, remove_missing_upto_maxlag=True)
+    frame = DataFrame(values, missing_flag=MISSING if len(breaks) else None)
     return pcmci.PCMCI(frame, ParCorr())

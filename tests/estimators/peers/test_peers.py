@@ -113,3 +113,13 @@ def test_a_missing_library_is_named(monkeypatch):
     monkeypatch.setattr(PCMCI, "library", "no_such_library")
     with pytest.raises(ValueError, match=r"needs no_such_library: install sparse-netid\[peers\]"):
         PCMCI()
+
+
+@pytest.mark.filterwarnings("ignore::estimators.DataWarning")
+@pytest.mark.parametrize("peer", [PCMCI(lags=2), PCMCIPlus(lags=2)], ids=["pcmci", "pcmci_plus"])
+def test_pcmci_takes_a_gap_near_the_end(peer):
+    pytest.importorskip("tigramite")
+    data = np.random.default_rng(0).standard_normal((300, 3))
+    data[1:, 2] += data[:-1, 0]
+    data[-3, 1] = np.nan
+    assert peer.fit(data).support.tolist() == [True, False, False]
