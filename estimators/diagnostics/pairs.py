@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator
 
+import numpy as np
 import pandas as pd
 
 from estimators.data.doubts import Doubt
@@ -16,17 +17,16 @@ HIDDEN = "both have a hidden driver"
 
 def explained_pairs(network: Network) -> pd.DataFrame:
     """`network.pairs()`, with a `note` on how the model takes each: as a link at lag 0, or a driver."""
-    driven = [set(finding.signals) for finding in network.findings if finding.kind == "hidden driver"]
-    models = dict(zip(network.names, network.models, strict=True))
-
-    def note(first: str, second: str) -> str:
-        for source, target in ((first, second), (second, first)):
-            if models[target].impulse_responses[models[source].target, 0]:
-                return f"taken as {source} -> {target} at lag 0"
-        return HIDDEN if any({first, second} <= group for group in driven) else ""
-
-    pairs = network.pairs()
-    return pairs.assign(note=pd.Series(map(note, pairs["first"], pairs["second"]), dtype=str))
+    pairs, names = network.pairs(), pd.Index(network.names)
+    first, second = (names.get_indexer(pairs[end]) for end in ("first", "second"))
+    notes, instant = np.full(len(pairs), "", object), network.instant != 0
+    for finding in (finding for finding in network.findings if finding.kind == "hidden driver"):
+        driven = names.isin(finding.signals)
+        notes[driven[first] & driven[second]] = HIDDEN
+    for sources, targets in ((second, first), (first, second)):
+        for pair in np.flatnonzero(instant[targets, sources]):
+            notes[pair] = f"taken as {names[sources[pair]]} -> {names[targets[pair]]} at lag 0"
+    return pairs.assign(note=pd.Series(notes, dtype=str))
 
 
 def pairs_summary(pairs: pd.DataFrame) -> str:
@@ -35,7 +35,7 @@ def pairs_summary(pairs: pd.DataFrame) -> str:
         + f"; {pair.note}" * bool(pair.note)
         for pair in pairs.head(MOST_LINES).itertuples()
     ]
-    lines += [f"- and {len(pairs) - MOST_LINES} weaker pairs"] * (len(pairs) > MOST_LINES)
+    lines += [f"- and {len(pairs) - MOST_LINES:,} weaker"] * (len(pairs) > MOST_LINES)
     return "\n".join(["Related within one sample (the data cannot tell the direction):", *lines])
 
 
@@ -58,7 +58,8 @@ def pair_doubts(pairs: pd.DataFrame, copies: Collection[str]) -> Iterator[Doubt]
     for kind, (which, text) in texts.items():
         if len(chosen := strong[which]):
             named = [
-                f"{pair.first} with {pair.second} ({pair.correlation:.2f})" for pair in chosen.itertuples()
+                f"{pair.first} with {pair.second} ({pair.correlation:.2f})"
+                for pair in chosen.head(4).itertuples()
             ]
             signals = dict.fromkeys(chosen[["first", "second"]].to_numpy().ravel())
-            yield Doubt(kind, text.format(listed(named, 4)), tuple(signals))
+            yield Doubt(kind, text.format(listed(named, 4, len(chosen))), tuple(signals))

@@ -54,14 +54,18 @@ class Noise:
             np.zeros(count),
         )
 
-    def pairs(self, instant: np.ndarray, modelled: np.ndarray) -> list[tuple[int, int, float]]:
-        """Signals whose news is correlated, strongest first. Links at lag 0, `instant`, do not excuse it."""
+    def pairs(self, instant: np.ndarray, modelled: np.ndarray) -> tuple[np.ndarray, ...]:
+        """Signals whose news is correlated, strongest first: the firsts, the seconds and the correlations.
+
+        Links at lag 0, `instant`, do not excuse it.
+        """
         through = np.linalg.inv(np.eye(len(instant)) - instant)
         correlations = correlations_of(through @ self.covariance @ through.T)[0]
         tested, sizes = np.triu(modelled[:, None] | modelled, 1), np.abs(correlations)
         clear = sizes * np.sqrt(self.rows) > -ndtri(PAIR_LEVEL / 2 / max(tested.sum(), 1))
-        found = np.argwhere(tested & clear & (sizes > PAIR_CORRELATION)).tolist()
-        return sorted(((i, j, float(correlations[i, j])) for i, j in found), key=lambda pair: -abs(pair[2]))
+        found = np.argwhere(tested & clear & (sizes > PAIR_CORRELATION)).T
+        firsts, seconds = found[:, np.argsort(-sizes[tuple(found)], kind="stable")]
+        return firsts, seconds, correlations[firsts, seconds]
 
 
 def correlations_of(covariance: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

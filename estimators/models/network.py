@@ -49,6 +49,11 @@ class Network(ClosedLoop):
             row[:, : model.lags + 1] = model.impulse_responses
         return taps
 
+    @property
+    def instant(self) -> np.ndarray:
+        """[target, source]: the taps at lag 0."""
+        return np.array([model.impulse_responses[:, 0].copy() for model in self.models])
+
     def __getitem__(self, signal: Signal) -> Model:
         return self.models[column_of(signal, self.names)]
 
@@ -66,10 +71,9 @@ class Network(ClosedLoop):
         """Signals that are related within one sample, where the data cannot tell the direction."""
         import pandas as pd
 
-        instant = np.array([model.impulse_responses[:, 0].copy() for model in self.models])
-        found = self.noise.pairs(instant, ~np.isin(range(len(self.names)), self.inputs))
-        rows = [(self.names[first], self.names[second], size) for first, second, size in found]
-        return pd.DataFrame(rows, columns=["first", "second", "correlation"]).astype({"correlation": float})
+        firsts, seconds, sizes = self.noise.pairs(self.instant, ~np.isin(range(len(self.names)), self.inputs))
+        names = np.array(self.names, object)
+        return pd.DataFrame({"first": names[firsts], "second": names[seconds], "correlation": sizes})
 
     def predict(self, data: Data, horizon: int | None = 1) -> Any:
         """(time, signals): each model's `predict(data, horizon)`, with the other signals as measured."""

@@ -78,10 +78,9 @@ def _weights(network: Any) -> np.ndarray:
 def drawn_pairs(network: Any, nodes: Sequence[int]) -> list[tuple[int, int, float]]:
     """The strongest pairs among these nodes, as their columns and correlation: at most one a node."""
     columns = {network.names[node]: node for node in nodes}
-    pairs = network.pairs().itertuples(index=False)
-    return [(columns[a], columns[b], size) for a, b, size in pairs if a in columns and b in columns][
-        : len(nodes)
-    ]
+    pairs = network.pairs()
+    among = pairs[pairs["first"].isin(columns) & pairs["second"].isin(columns)].head(len(nodes))
+    return [(columns[a], columns[b], size) for a, b, size in among.itertuples(index=False)]
 
 
 def draw_graph(network: Any, findings: Sequence[Any] | None = None) -> Canvas:

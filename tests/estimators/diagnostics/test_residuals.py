@@ -96,7 +96,7 @@ def test_a_slow_sensor_is_not_paired_with_its_source(between):
     found = (Finding(between, "", ("y",), tuple((row + 1, row + 5) for row in TIME[::5])),)
     model = Model([[0, 0.8], [0, 0], [0, 0.5]], 2, names=NAMES, findings=found)
     noise = measure_noise([model], FittedRows.of([Record(values)], 1))
-    assert noise.pairs(np.zeros((3, 3)), np.array([False, False, True])) == []
+    assert not len(noise.pairs(np.zeros((3, 3)), np.array([False, False, True]))[0])
 
 
 @pytest.mark.filterwarnings("error")
