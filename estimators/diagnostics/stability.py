@@ -16,5 +16,6 @@ def pole_radius(model: Model) -> float:
 
 
 def loop_radius(models: Sequence[Model]) -> float:
-    """The size of the closed network's largest pole."""
-    return largest_pole(Equations.of(models, hidden=False).taps)
+    """The size of the closed network's largest pole: of its links, or with what foretells hidden drivers."""
+    hidden = any(model.surroundings and model.surroundings.hidden_responses is not None for model in models)
+    return max(largest_pole(Equations.of(models, each).taps) for each in {False, hidden})

@@ -76,10 +76,11 @@ def _weights(network: Any) -> np.ndarray:
 
 
 def drawn_pairs(network: Any, nodes: Sequence[int]) -> list[tuple[int, int, float]]:
-    """The strongest pairs among these nodes, as their columns and correlation: at most one a node."""
+    """The strongest pairs among these nodes, as their columns and correlation."""
     columns = {network.names[node]: node for node in nodes}
     pairs = network.pairs()
-    among = pairs[pairs["first"].isin(columns) & pairs["second"].isin(columns)].head(len(nodes))
+    most = len(nodes) if len(nodes) <= RING else max(RING, len(nodes) // 4)
+    among = pairs[pairs["first"].isin(columns) & pairs["second"].isin(columns)].head(most)
     return [(columns[a], columns[b], size) for a, b, size in among.itertuples(index=False)]
 
 

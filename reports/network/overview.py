@@ -19,7 +19,10 @@ def scores_overview(held_out: Any) -> ReportTable | None:
     rows = [
         [
             f"{horizon} ahead" if horizon.isdigit() else horizon,
-            *(f"{r2:.3f}" for r2 in np.quantile(group.r2.clip(-99), [0.1, 0.5, 0.9]).round(3) + 0.0),
+            *(
+                f"{r2:.3f}" if r2 > -99 else "< -99"
+                for r2 in np.quantile(group.r2.clip(-99), [0.1, 0.5, 0.9]).round(3) + 0.0
+            ),
             f"{(group.rmse < group.last_value_rmse).sum():,} of {len(group):,}",
         ]
         for horizon, group in scores.groupby("horizon", sort=False)
