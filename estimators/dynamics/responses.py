@@ -39,10 +39,11 @@ def downstream(adjacency: np.ndarray, chosen: np.ndarray) -> np.ndarray:
 
 
 def move_responses(
-    models: Sequence[Any], source: int, steps: int, level: float, step: bool, shown: Any = slice(None)
+    models: Sequence[Any], source: int, steps: int, level: float | None, step: bool, shown: Any = slice(None)
 ) -> Band:
-    """(steps, `shown` signals), to a unit step or impulse of `source`."""
-    taps, draws = Equations.of(models, hidden=False).taps, joint_draws(models)
+    """(steps, `shown` signals), to a unit step or impulse of `source`. No `level` gives no interval."""
+    taps = Equations.of(models, hidden=False).taps
+    draws, level = ({}, 0.95) if level is None else (joint_draws(models), level)
     check_request(steps, level, max(len(taps), len(taps.places[shown]) * _count(draws)))
     best = moved(taps, source, steps, None, shown)
     drawn = moved(taps, source, steps, draws, shown) if draws else None

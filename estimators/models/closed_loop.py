@@ -123,21 +123,24 @@ class ClosedLoop:
         steps: int,
         kind: Literal["step", "impulse", "shock"] = "step",
         *,
-        level: float = 0.95,
+        level: float | None = 0.95,
         order: Order = None,
     ) -> Band:
         """How `target` answers `source` at lags 0 to `steps` - 1: `mean`, `lower` and `upper`, each (steps,).
 
         A `kind` of "step" or "impulse" sets the source itself to a move of one unit, with all other loops
         closed. A "shock" is one standard deviation of the source's noise, after which the source moves on
-        freely; `order` is as for `variance_shares`. `level` is that of the interval.
+        freely; `order` is as for `variance_shares`. `level` is that of the interval; with None, a step or
+        an impulse has none, and is much quicker.
         """
         from estimators.dynamics.responses import move_responses
 
         cause, effect = column_of(source, self.names), column_of(target, self.names)
         if kind in ("step", "impulse"):
             return move_responses(self.modelled, cause, steps, level, kind == "step", [effect])[0]
-        return self.responses(source, steps, kind, level=level, order=order)[effect]
+        return self.responses(source, steps, kind, level=0.95 if level is None else level, order=order)[
+            effect
+        ]
 
     def responses(
         self, source: Signal, steps: int, kind: str = "step", *, level: float = 0.95, order: Order = None

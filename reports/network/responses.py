@@ -28,8 +28,12 @@ def draw_paths(network: Any, gains: pd.DataFrame) -> Canvas:
     for number, path in enumerate(gains.itertuples()):
         reach = np.nansum([path.dead_time, 8 * path.time_constant]) / steps
         longest = int(min(max(3 * lags, 30, reach), MAX_STEPS))
-        band = network.response(path.source, path.target, longest)
-        shown = _shown_steps(band.mean, path.gain) if path.kind == "steady" else max(30, 2 * lags)
+        shown = max(30, 2 * lags)
+        if path.kind == "steady":
+            shown = _shown_steps(
+                network.response(path.source, path.target, longest, level=None).mean, path.gain
+            )
+        band = network.response(path.source, path.target, min(shown, longest))
         title = _arrow(path.source, path.target, 17)
         axes = figure.chart(number % 4 * WIDTH / 4, number // 4, WIDTH / 4, title, "")
         _draw_band(axes, network, band, shown, "step" if path.kind == "steady" else f"step ({path.kind})")
