@@ -120,7 +120,7 @@ class Paths:
             chance = np.random.default_rng(0).standard_normal((count, self.adjacency.sum()))
             static[:, self.taps.places[self.adjacency]] += errors[self.adjacency] * chance
         for target, draws in self.draws.items():
-            static[:, self.taps.places[target, self.adjacency[target]]] = draws.sum(axis=2)
+            static[:, self.taps.places[target, self.adjacency[target]]] = draws.sum(axis=2, dtype=float)
         return static
 
 

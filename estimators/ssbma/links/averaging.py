@@ -1,4 +1,8 @@
-"""The average over kernels, dead times and doubtful links, with draws that carry all three doubts."""
+"""The average over kernels, dead times and doubtful links, with draws that carry all three doubts.
+
+The draws are widened for two things that the kernel is too sure of: the noise model, and the links' tails.
+The mean is better without either. Their sizes were set for coverage on simulated systems.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -6,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg.lapack import dpotrs, dtrtrs
 
+from estimators.dynamics.bands import interval
 from estimators.numerics.least_squares import ridge_cholesky
 
 from .kernel import toeplitz, unseen_taps
@@ -13,11 +18,18 @@ from .posterior import Posterior
 from .search import Verdict
 
 MODELS, DRAW_PAIRS = 8, 15
-WHITENING_LAGS, WHITENING_FALL = 40, 0.94
-WHITENING_FLAT, WHITENING_PEAKED = 0.03, 0.04
-"""Size of the doubt in the noise model: at all frequencies, and where the shared filter peaks."""
-UNSEEN_WHITENING = 27.0
-"""Dynamics too faint to detect widen the draws, as 1 / sqrt(rows); set so that bands cover 95%."""
+LEVEL = 0.95
+WHITENING_LAGS, WHITENING_FALL = 40, 0.96
+WHITENING_FLAT, WHITENING_PEAKED = 0.17, 0.37
+"""Doubt in the noise model, times rows ** (1 / 3): at all frequencies, and where the shared filter peaks."""
+SPILL = 0.001
+"""What a draw may lose at the end of the memory, in noise variances over the whole log, for each lag."""
+STATIC_SPREAD = 0.1
+"""Of w(1) in the draws. Below -1, the filter 1 + w(q) would add an unstable pole."""
+WIDER, UNSEEN_TAPS, TAIL_SIZE, TAIL_FALL = 0.04, 0.45, 0.008, 0.92
+"""For each tap that the data determine in a link; the tail's size is for the square of their number."""
+MOST_DETERMINED = 10
+"""Few links had more where those sizes were set."""
 
 
 @dataclass(frozen=True)
@@ -25,7 +37,13 @@ class Average:
     mean: np.ndarray
     """(links, lags + 1)."""
     draws: np.ndarray
-    """(draws, links, lags + 1)."""
+    """(draws, links, lags + 1). Each is a whole equation, whose loops can be closed."""
+    bands: np.ndarray
+    """(2, links, lags + 1), for each tap by itself. Late in the memory they are wider than the draws."""
+
+    def draws_in(self, units: np.ndarray) -> np.ndarray:
+        """Times (links, 1) `units`; in single precision, at half the bytes, where that has the range."""
+        return (self.draws * units).astype(np.float32 if np.abs(np.log10(units)).max() < 20 else float)
 
 
 def average(mode: Posterior, verdict: Verdict) -> Average:
@@ -37,12 +55,29 @@ def average(mode: Posterior, verdict: Verdict) -> Average:
     onsets = np.array([verdict.scans[source].onsets_at(quantiles()) for source in mode.links]).T
     present = np.array([quantiles() < verdict.kept[source] for source in mode.links]).T
     present[0] |= ~present.any(axis=0)  # a selected link is never averaged away
-    means, draws = [], []
-    for posterior, wanted in zip(_kernels(mode, onsets, rng), present, strict=True):
-        mean, errors = _conditional(posterior, wanted, rng)
-        means.append(mean)
-        draws += [mean + errors, mean - errors]
-    return Average(np.mean(means, axis=0), np.concatenate(draws))
+    models = [
+        (*_conditional(posterior, wanted, rng), posterior.onsets)
+        for posterior, wanted in zip(_kernels(mode, onsets, rng), present, strict=True)
+    ]
+    means, errors, onsets = map(np.array, zip(*models, strict=True))
+    mean, own = means.mean(axis=0), np.array(mode.selection.sources) == mode.selection.products.target
+    if not own.all():
+        # The more taps a link needs, the less its kernel is to be believed.
+        shares = 1 - (mode.root**2).sum(axis=0) / mode.variances
+        determined = np.bincount(mode.owner, shares).clip(1, MOST_DETERMINED) * ~own
+        errors *= 1 + WIDER * (determined[~own].mean() - 1)
+        errors += _unseen(mode, onsets, determined[:, None], rng)
+
+    def about_means(changes: np.ndarray) -> np.ndarray:
+        changes = changes * present[:, None, :, None]
+        return np.concatenate([means[:, None] + changes, means[:, None] - changes]).reshape(-1, *mean.shape)
+
+    if own.any():
+        whitening = _whitening(mode, mean, own, rng) * present[:, own, None, None]
+        draws, cut_off = map(about_means, errors + whitening)
+    else:
+        draws = cut_off = about_means(errors)
+    return Average(mean, draws, np.array(interval(mean, cut_off, LEVEL)))
 
 
 def _kernels(mode: Posterior, onsets: np.ndarray, rng: np.random.Generator) -> Iterator[Posterior]:
@@ -64,42 +99,52 @@ def _conditional(
     posterior: Posterior, wanted: np.ndarray, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
     """The mean responses of the `wanted` links under one kernel, and draws of their errors."""
-    kept, whitening = len(posterior.mean), _whitening_directions(posterior, wanted)
-    pushed = whitening @ posterior.full_gram
-    between = pushed[:, posterior.columns]
-    gram = np.block([[posterior.gram, between.T], [between, pushed @ whitening.T]])
-    precisions = 1 / posterior.variances + 1e30 * ~wanted[posterior.owner]
-    factor = ridge_cholesky(gram, np.append(precisions, np.ones(len(whitening))))
-    mean = np.append(dpotrs(factor[:kept, :kept], posterior.cross, lower=1)[0], np.zeros(len(whitening)))
-
+    factor = ridge_cholesky(posterior.gram, 1 / posterior.variances + 1e30 * ~wanted[posterior.owner])
+    mean = dpotrs(factor, posterior.cross, lower=1)[0]
     errors = dtrtrs(factor, rng.standard_normal((len(mean), DRAW_PAIRS)), lower=1, trans=1)[0].T
-    rows = posterior.selection.products.rows
-    errors[:, kept:] += UNSEEN_WHITENING / rows**0.5 * rng.standard_normal((DRAW_PAIRS, len(whitening)))
-    weights = np.vstack([mean, errors * posterior.noise_variance**0.5])
-    taps = posterior.scatter(weights[:, :kept])
-    responses = (taps + (weights[:, kept:] @ whitening).reshape(taps.shape)) @ posterior.shaping.T
-
-    unseen = unseen_taps(posterior.onsets, len(posterior.shaping), rows) * posterior.noise_variance**0.5
-    responses[1:] += unseen * rng.standard_normal(responses[1:].shape)
-    responses *= wanted[:, None]
-    return responses[0], responses[1:]
+    responses = posterior.responses(np.vstack([mean, errors * posterior.noise_variance**0.5]))
+    return responses[0] * wanted[:, None], responses[1:]
 
 
-def _whitening_directions(posterior: Posterior, wanted: np.ndarray) -> np.ndarray:
-    """Changes of b, each of unit prior variance, that add past residuals to the prediction.
+def _unseen(
+    mode: Posterior, onsets: np.ndarray, determined: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
+    """[model, draw, link, lag] dynamics too faint to detect: single taps, and a smooth tail.
 
-    They alter the noise model and leave each link's transfer function as it is. The kernel ties the two
-    together, which makes it too sure of the taps. So these widen the draws; the mean is better without.
+    The tail is conditioned on the data, which would show it sooner in a slow source.
     """
-    selection, shaping = posterior.selection, posterior.shaping
-    own = wanted & (np.array(selection.sources) == selection.products.target)
-    if not own.any():
-        return np.zeros((0, len(posterior.full_cross)))
-    residual = -posterior.scatter(posterior.mean) * wanted[:, None]
-    residual[own] += dtrtrs(shaping, np.eye(len(shaping), 1), lower=1)[0].T
-    lags = np.arange(1, 1 + min(WHITENING_LAGS, len(shaping) - 1))
-    delayed = toeplitz(residual)[:, :, lags].transpose(2, 0, 1).reshape(len(lags), -1)
-    fall, colour = WHITENING_FALL**lags, shaping[: len(lags), : len(lags)]
+    rows, width = mode.selection.products.rows, len(mode.shaping)
+    age = np.arange(width) - onsets[..., None]
+    tails = (age >= 0) * TAIL_FALL ** np.abs(age) * TAIL_SIZE * determined**2 / rows**0.5
+    shown = np.einsum("mik,ikil,mil->mi", tails, mode.selection.gram, tails)
+    tails /= np.sqrt(1 + shown.clip(0))[..., None]
+    taps = np.array([unseen_taps(starts, width, rows) for starts in onsets]) * UNSEEN_TAPS * determined
+    normal = rng.standard_normal((MODELS, DRAW_PAIRS, onsets.shape[1], 1 + width))
+    return (tails[:, None] * normal[..., :1] + taps[:, None] * normal[..., 1:]) * mode.noise_variance**0.5
+
+
+def _whitening(mode: Posterior, mean: np.ndarray, own: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """[2, model, draw, link, lag] changes that multiply the whole equation by a filter 1 + w(q).
+
+    That alters the noise model and no transfer function, but the product is longer than the memory. The
+    second set is just cut off there, which is right for each tap that is left. Yet what is lost is a signal
+    and not a residual, and can swamp the gain of a slow plant. So in the first, w is conditioned on its
+    product fitting in.
+    """
+    (count, width), selection = mean.shape, mode.selection
+    size = min(WHITENING_LAGS, width - 1)
+    fall, colour = WHITENING_FALL ** np.arange(1, 1 + size), mode.shaping[:size, :size]
     peaked = colour * fall * WHITENING_PEAKED / np.linalg.norm(colour[:, 0])
     covariance = np.diag((WHITENING_FLAT * fall) ** 2) + peaked @ peaked.T
-    return np.linalg.cholesky(covariance / posterior.noise_variance).T @ delayed
+    filters = np.linalg.cholesky(covariance).T / selection.products.rows ** (1 / 3)
+
+    residual = np.hstack([np.outer(own, np.arange(width) == 0) - mean, np.zeros((count, size))])
+    products = (toeplitz(residual)[:, :, 1 : 1 + size] @ filters.T).transpose(2, 0, 1)
+    kept, lost = products[..., :width].reshape(size, -1), products[..., width:].reshape(size, -1)
+    # The signals are stationary, so the products of their first lags serve for those past the memory.
+    spill = lost @ selection.gram[:, :size, :, :size].reshape(count * size, -1) @ lost.T
+    static = filters.sum(axis=1) / STATIC_SPREAD
+    factor = ridge_cholesky(spill / (SPILL * mode.noise_variance) + np.outer(static, static), np.ones(size))
+    free = rng.standard_normal((MODELS * DRAW_PAIRS, size))
+    fitting = dtrtrs(factor, free.T, lower=1, trans=1)[0].T
+    return (np.array([fitting, free]) @ kept).reshape(2, MODELS, DRAW_PAIRS, count, width)
