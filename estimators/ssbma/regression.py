@@ -13,9 +13,9 @@ from .links.products import Products
 from .sources.source import Contest, Key, Source, dense
 
 PROBES = 4
-DAMPING = 0.1
-"""Beside sparse signals, this share of what their cells would tell is left in the metric. That moves no
-solution, and keeps the steps towards it from overshooting."""
+DAMPING, DAMPING_IF_SPARSE = 0.02, 0.1
+"""This share of what the unknown cells would tell is left in the metric. That moves no solution, and keeps
+the steps towards it from overshooting where the cells take all that some rows hold."""
 
 
 class Regression:
@@ -52,7 +52,8 @@ class Regression:
         gram = np.block([[gram, between], [between.T, own.T @ weighted]])
 
         # What sets this target's metric apart comes as extra rows: of the signals, and beside them.
-        changed, kept = np.flatnonzero(weights != base.weights), 1 - DAMPING * view.is_sparse.any()
+        changed = np.flatnonzero(weights != base.weights)
+        kept = 1 - (DAMPING_IF_SPARSE if view.is_sparse.any() else DAMPING)
         extra, signs = view.windows(changed, lags), (weights - base.weights)[changed]
         beside = np.hstack([dense(block[changed]) for block in (*blocks, own)])
         if unknown and loss:

@@ -16,6 +16,9 @@ LOG_ODDS = -12.0
 """Of each kind of changing level, against a steady one."""
 QUIETEST = 1e-3
 """No stretch is taken to have less than this share of the mean noise variance."""
+HEAVIEST = 2.0
+"""No row counts more than this many typical ones. A signal that is saturated or shut down is quiet because
+it has stopped following its sources, and those rows would outvote all the others."""
 LEAST_VARIANCE = 1e-12
 GAUSSIAN_ROOT = 0.822
 """The mean of |z| ** 0.5."""
@@ -52,7 +55,7 @@ def noise_levels(errors: np.ndarray, floors: np.ndarray) -> Noise:
     for _ in range(6):
         steady = np.maximum(np.minimum(squares, SHOCK**2 * steady).sum(axis=0) / counts, floors)
     squares, floors = squares / steady, np.maximum(floors / steady, QUIETEST)
-    noisy, roots = floors < 0.1, np.sqrt(np.sqrt(squares))
+    noisy, roots = floors < 1, np.sqrt(np.sqrt(squares))
     levels, changing = np.ones(errors.shape), np.zeros(len(steady), bool)
     best = _cost(squares, levels, seen) + LOG_ODDS
     for bandwidth in BANDWIDTHS if noisy.any() else ():
@@ -65,6 +68,8 @@ def noise_levels(errors: np.ndarray, floors: np.ndarray) -> Noise:
             better = noisy & (cost < best)
             levels[:, better], best[better] = trial[:, better], cost[better]
             changing |= better
+    floors = np.maximum(floors, np.median(levels, axis=0) / HEAVIEST)
+    levels = np.maximum(levels, floors)
     calm = np.maximum(2 * _robust_levels(roots, seen, BANDWIDTHS[2]), floors) if changing.any() else levels
     return Noise(levels * steady, changing, np.where(changing, np.minimum(levels, calm), 1.0) * steady)
 

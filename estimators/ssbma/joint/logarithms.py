@@ -9,7 +9,7 @@ from estimators.ssbma.cells.log import Log
 
 STRAYS = 0.02
 """The share of a positive signal's readings that may be zero or less; they are then not readings."""
-LOG_ODDS = -10.0
+LOG_ODDS, HARDLY_MINDS = -10.0, -30.0
 ORDER, ROWS = 3, 3000
 
 
@@ -20,13 +20,16 @@ def on_the_best_scale(log: Log, cost: Callable[[Log], float]) -> Log:
     """
     strays = log.readings <= 0
     positive = np.flatnonzero(strays.sum(axis=0) <= STRAYS * (~np.isnan(log.readings)).sum(axis=0))
-    columns = positive[[_gain(log, column) + LOG_ODDS > 0 for column in positive.tolist()]]
-    if not len(columns):
+    gains = np.array([_gain(log, column) for column in positive.tolist()])
+    proposed = positive[gains + LOG_ODDS > 0]
+    if not len(proposed):
         return log
-    plain = log.without(strays & np.isin(np.arange(strays.shape[1]), columns))
-    sample = plain.at_most(ROWS)
-    better = cost(sample.with_logarithms(columns)) - LOG_ODDS * len(columns) < cost(sample)
-    return plain.with_logarithms(columns) if better else log
+    # Signals of one log are often of one kind, so those that hardly mind are also tried along with these.
+    willing = np.union1d(proposed, positive[(gains > HARDLY_MINDS) & ~strays[:, positive].any(axis=0)])
+    plain = log.without(strays & np.isin(np.arange(strays.shape[1]), proposed))
+    sample, choices = plain.at_most(ROWS), [proposed, willing][: 1 + (len(willing) > len(proposed))]
+    costs = [cost(sample.with_logarithms(columns)) - LOG_ODDS * len(columns) for columns in choices]
+    return plain.with_logarithms(choices[np.argmin(costs)]) if min(costs) < cost(sample) else log
 
 
 def _gain(log: Log, column: int) -> float:

@@ -32,7 +32,7 @@ SLACK = 0.01
 error, however long the log, so only what a link explains beyond it is evidence."""
 COMMON_LOG_ODDS = -5.0
 """That a source acts on each signal with even odds."""
-BESIDE_INPUTS = -20.0
+BESIDE_INPUTS = -60.0
 """Added to the log odds of trends and events. A plant's slow response to its inputs passes for them."""
 
 

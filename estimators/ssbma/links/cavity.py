@@ -125,7 +125,8 @@ class Cavity:
         if source == target:
             return self.scan(source).log_factor
         present, count = len(self.links) - (target in self.links), len(allowed) - (target in allowed)
-        return self.scan(source).log_factor + prior.log_odds(present, count) - self.candidates.toll
+        evidence = prior.beyond(self.scan(source).log_factor, self.candidates.toll)
+        return evidence + prior.log_odds(present, count)
 
     def band(self, source: int, probability: float, tail: float) -> np.ndarray:
         """(2, lags + 1) quantiles of an absent link, which is zero but for this probability."""

@@ -77,3 +77,8 @@ def log_odds(present: int, candidates: int) -> float:
     """Of one more link beside `present` others, when the share of links has a Beta(1/2, 4) prior."""
     odds = (present + 0.5 if present else FIRST_LINK) / (candidates - 1 - present + 4)
     return float(np.log(min(odds, HIGHEST_ODDS)))
+
+
+def beyond(log_factor: float, toll: float) -> float:
+    """Evidence for a link counts only beyond the toll, and evidence against it counts in full."""
+    return float(np.logaddexp(0.0, log_factor - toll) - np.logaddexp(0.0, -log_factor)) if toll else log_factor
