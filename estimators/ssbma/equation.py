@@ -43,6 +43,7 @@ class Equation:
         residual: float,
         occam: float,
     ) -> "Equation":
+        """From `links` and `taps` by their places in the regression."""
         contest, weights = regression.contest, regression.weights[regression.weights > 0]
         coefficients, rows = contest.coefficients(chosen, taps), contest.bare.rows
         parts = {key: contest.sources[key].columns @ values for key, values in coefficients.items()}
@@ -50,15 +51,16 @@ class Equation:
         complexity = occam + contest.cost({k: v for k, v in chosen.items() if k[0] != "hidden driver"})
         constant = regression.constant(taps, coefficients)
         noise = residual / rows * float(np.mean(1 / regression.view.weights[:, regression.target]))
-        faint = np.zeros((1, 1))
+        faint, every = np.zeros((1, 1)), np.zeros((regression.view.filled.shape[1], taps.shape[1]))
+        every[regression.signals] = taps
         for key, values in coefficients.items():
             if (responses := contest.sources[key].responses) is not None:
                 faint = np.tensordot(values, responses, 1)
         return cls(
-            taps,
+            every,
             noise,
             constant,
-            links,
+            {int(regression.signals[place]): link for place, link in links.items()},
             chosen,
             coefficients,
             parts,
@@ -67,6 +69,10 @@ class Equation:
             misfit,
             complexity,
         )
+
+    @property
+    def cost(self) -> float:
+        return self.misfit + self.complexity
 
     @property
     def structure(self) -> tuple[set[int], set[Key]]:

@@ -49,7 +49,7 @@ class SSBMA(Estimator):
 
     def _solve(self, problems: Sequence[Problem], inputs: list[int], run: Run) -> list[Model]:
         signals = problems[0].signals
-        survey = settle(signals, problems, inputs, self.lags)
+        survey = settle(signals, problems, inputs, self.lags, run)
         fits = _fit_all(survey, problems, run)
         noisy = [problem for problem in problems if fits[problem.target].equation.has("sensor noise")]
         if len(noisy) < min(NOISY_EQUATIONS, len(problems)):
@@ -71,7 +71,7 @@ class SSBMA(Estimator):
 def find_unmeasured(signals: Signals) -> tuple[Finding, ...]:
     """What SSBMA's survey finds in these signals beside their links."""
     with one_blas_thread():
-        return findings_of(settle(signals, [], [], None), signals, [])
+        return findings_of(settle(signals, [], [], None, _in_turn), signals, [])
 
 
 class _Fitted(NamedTuple):
@@ -86,8 +86,8 @@ def _fit_all(survey: Survey, problems: Sequence[Problem], run: Run) -> dict[int,
 
     def solve(problem: Problem) -> _Fitted:
         fit = fit_target(survey, problem.target, max(survey.memory, survey.equations[problem.target].lags))
-        while lags := probe.longer_memory(problem, fit.equation()):
-            fit = fit_target(survey, problem.target, lags)
+        while lags := probe.longer_memory(problem, equation := fit.equation()):
+            fit = fit_target(survey, problem.target, lags, equation)
         return _Fitted(*model_of(problem, fit))
 
     return dict(zip((problem.target for problem in problems), run(solve, problems), strict=True))

@@ -1,21 +1,26 @@
 """One target in full: choose links and sources, and tune their kernel, until the choice stands."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from .equation import Equation
 from .joint.survey import Survey
+from .links.candidates import Candidates
 from .links.posterior import FILTER, Posterior
-from .links.products import FilteredProducts, Products
+from .links.prior import beyond
+from .links.products import FilteredProducts
 from .links.search import Search, Verdict
 from .links.tuning import tune
 from .regression import Regression
 from .selection import choose_sources
+from .shortlist import needs_shortlist, screen, shortlist
 from .sources.source import Chosen
 
 FEWEST_ROUNDS, MOST_ROUNDS = 2, 7
 FIRST_STEPS, STEPS = 5, 15
+MOST_SHORTLISTS, NEARLY_IN = 4, -1.0
+"""A new shortlist is drawn up while a signal outside it has higher log odds than these."""
 EARLY_SHARE = 0.025
 """Rows whose past is not whole are weighed once if they are this share of all, and again if twice it."""
 MOST_EARLY_ROWS = 1000
@@ -31,6 +36,8 @@ class Fit:
     """None where there is no link."""
     converged: bool
     """Whether the last tuning of the kernel reached its mode."""
+    screened: dict[int, float] = field(default_factory=dict)
+    """The log odds, by the screen alone, of the sources that were not on the shortlist."""
 
     def equation(self, taps: np.ndarray | None = None) -> Equation:
         """With these taps, or those at the mode."""
@@ -39,11 +46,37 @@ class Fit:
         return Equation.of(self.regression, self.verdict.links, self.chosen, taps, cavity.residual, 0.0)
 
 
-def fit_target(survey: Survey, target: int, lags: int) -> Fit:
-    candidates, sketched = survey.candidates_of(target), survey.equations[target]
+def fit_target(survey: Survey, target: int, lags: int, start: Equation | None = None) -> Fit:
+    """From the survey's equation, unless there is a better `start`."""
+    view, candidates, start = survey.view, survey.candidates_of(target), start or survey.equations[target]
+    for _ in range(MOST_SHORTLISTS):
+        fit = _fit(survey, candidates, lags, shortlist(view, candidates, start, lags), start)
+        if not needs_shortlist(view, lags):
+            break
+        start = fit.equation()
+        fit = replace(fit, screened=_screened(fit, candidates, start))
+        if max(fit.screened.values(), default=-np.inf) < NEARLY_IN:
+            break
+    return fit
+
+
+def _screened(fit: Fit, candidates: Candidates, equation: Equation) -> dict[int, float]:
+    """The screen is set level with the fit on the absent links that both have weighed."""
+    regression, verdict = fit.regression, fit.verdict
+    factors = screen(regression.view, candidates, equation, regression.lags)
+    odds = beyond(factors, candidates.toll) + candidates.log_odds(equation.links)
+    absent = [place for place in verdict.log_odds if place not in verdict.links]
+    gaps = [verdict.log_odds[place] - odds[regression.signals[place]] for place in absent]
+    odds = (odds + min(np.median(gaps or [0.0]), 0.0)).tolist()
+    return {source: odds[source] for source in candidates.first_lags if source not in regression.places}
+
+
+def _fit(survey: Survey, candidates: Candidates, lags: int, signals: np.ndarray, start: Equation) -> Fit:
+    target = candidates.target
     sources = ([] if survey.is_plain else survey.sources(target)) + survey.sensor_noise(target, lags)
-    regression = Regression(survey.view, target, lags, sources)
-    coefficients, links, chosen = np.zeros(FILTER), sketched.links, sketched.chosen
+    regression = Regression(survey.view, target, lags, signals, sources)
+    candidates = candidates.among(regression.places)
+    coefficients, links, chosen = np.zeros(FILTER), regression.placed(start.links), start.chosen
     chosen, links = choose_sources(regression.contest, coefficients, links, chosen, candidates)
     if survey.is_plain and not chosen:
         sources = []
@@ -54,12 +87,12 @@ def fit_target(survey: Survey, target: int, lags: int) -> Fit:
         search.sweep(promising)
         coefficients, links, converged = np.zeros(FILTER), {}, True
         if search.links:
-            start = Posterior.of(products, search.data.coefficients, search.links)
-            posterior, converged = tune(start, STEPS if round_ else FIRST_STEPS)
+            untuned = Posterior.of(products, search.data.coefficients, search.links)
+            posterior, converged = tune(untuned, STEPS if round_ else FIRST_STEPS)
             coefficients, links = posterior.coefficients, posterior.links
             if round_ < min(FEWEST_ROUNDS, int(np.mean(survey.view.log.age < lags) / EARLY_SHARE)):
-                early = _early(survey, posterior, regression.contest.bare)
-                regression = Regression(survey.view, target, lags, sources, early)
+                early = _early(regression, posterior)
+                regression = Regression(survey.view, target, lags, signals, sources, early)
         if round_ < FEWEST_ROUNDS:
             chosen, links = choose_sources(regression.contest, coefficients, links, chosen, candidates)
             products = regression.contest.removed(chosen)
@@ -76,18 +109,18 @@ def fit_target(survey: Survey, target: int, lags: int) -> Fit:
     )
 
 
-def _early(survey: Survey, posterior: Posterior, bare: Products) -> np.ndarray:
+def _early(regression: Regression, posterior: Posterior) -> np.ndarray:
     """Weights for the rows with part of their past missing, which is set to the mean.
 
     What that past would have contributed is extra noise, so a row counts less by the size of the
     responses beyond its reach. These errors are alike from row to row, which the factor 2 allows for.
     """
-    view, target, age = survey.view, posterior.selection.products.target, survey.view.log.age
+    view, target, age = regression.view, regression.target, regression.view.log.age
     early = np.flatnonzero((age > 0) & (age < len(posterior.shaping) - 1) & (view.errors[:, target] != 0))
     early = early[np.argsort(-age[early], kind="stable")[:MOST_EARLY_ROWS]]
 
     taps, sources = posterior.responses(posterior.mean), posterior.selection.sources
-    gram = bare.among(sources)
+    gram = regression.contest.bare.among(sources)
     by_lags = np.einsum("ik,ikl->kl", taps, np.einsum("ikjl,jl->ikl", gram, taps))
     known = by_lags[::-1, ::-1].cumsum(axis=0).cumsum(axis=1).diagonal()[::-1] / posterior.residual
     unknown = (posterior.responses(posterior.root) ** 2).sum(axis=(0, 1))[::-1].cumsum()[::-1]

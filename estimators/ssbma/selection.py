@@ -56,9 +56,8 @@ def choose_sources(
 def sketch(regression: Regression, candidates: Candidates, earlier: Equation, bar: float = 0.0) -> Equation:
     """A quick fit from an earlier one: one sweep, with no shared filter, tuning or averaging."""
     contest, plain = regression.contest, np.zeros(FILTER)
-    usable = {s: link for s, link in earlier.links.items() if link.onset <= regression.lags}
-    links, chosen = {s: link for s, link in usable.items() if s in candidates.first_lags}, earlier.chosen
-    chosen, links = choose_sources(contest, plain, links, chosen, candidates)
+    links = {s: link for s, link in regression.placed(earlier.links).items() if s in candidates.first_lags}
+    chosen, links = choose_sources(contest, plain, links, earlier.chosen, candidates)
     search = Search(FilteredProducts(contest.removed(chosen), plain), links, candidates)
     search.sweep([], bar, patience=1)
     cavity = search.cavity

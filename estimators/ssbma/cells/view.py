@@ -9,7 +9,7 @@ from scipy.ndimage import minimum_filter1d
 from estimators.data.sharing import Memo
 from estimators.data.whitening import whitened
 
-from .lagged import KEPT_VALUES, Lagged
+from .lagged import Lagged, Windows
 from .log import Log
 from .noise import SHOCK, noise_levels, shock_weights
 from .repeats import LONGEST_BRIDGE
@@ -36,7 +36,8 @@ class View:
     """The share of its weight that a row keeps in a signal's own equation: less for a shock, none if held."""
     wild: np.ndarray
     unknown: Unknown | None = None
-    _memo: Memo = field(default_factory=Memo, init=False)
+    memo: Memo = field(default_factory=Memo, init=False)
+    """For what several fits to this view have in common."""
 
     @classmethod
     def of(
@@ -97,13 +98,21 @@ class View:
         known = ~np.isnan(self.log.values)
         return 4 * (known[1:] & known[:-1]).sum(axis=0) < known.sum(axis=0)
 
-    def lagged(self, target: int, lags: int) -> Lagged:
-        """The products over the rows with a whole window. Signals with the same weights share them."""
-        weights = self.weights[:, target] * (self.log.age >= lags) * ~self._long_gaps[:, target]
+    @cached_property
+    def news(self) -> np.ndarray:
+        """What each signal's own past leaves of it, in the first rows."""
+        rows = np.flatnonzero(self.log.age[:MOST_ROWS] >= min(OWN_LAGS, self.log.age.max()))
+        return whitened(self.filled[:MOST_ROWS], rows, min(OWN_LAGS, self.log.age.max())).astype(np.float32)
+
+    def lagged(self, target: int, lags: int, signals: np.ndarray) -> Lagged:
+        """Of these signals, over the rows with a whole window. Those of all signals are kept."""
+        age = self.log.age
+        weights = self.weights[:, target] * (age >= lags) * ~self._long_gaps[:, target]
+        if len(signals) < self.filled.shape[1]:
+            return Lagged(Windows(self.filled.take(signals, axis=1), age, lags), weights)
+        windows = self.memo.get(lags, lambda: Windows(self.filled, age, lags))
         own = self.changing[target] or self._long_gaps[:, target].any()
-        if own and self.filled.size * len(self.changing) * lags > KEPT_VALUES:
-            return Lagged(self.filled, weights, lags)
-        return self._memo.get((lags, own and weights.tobytes()), lambda: Lagged(self.filled, weights, lags))
+        return self.memo.get((lags, own and weights.tobytes()), lambda: Lagged(windows, weights))
 
     @cached_property
     def _long_gaps(self) -> np.ndarray:
@@ -111,16 +120,6 @@ class View:
         if self.unknown is None:
             return np.broadcast_to(False, self.filled.shape)
         return minimum_filter1d(self.unknown.cells, 2 * LONGEST_BRIDGE + 1, axis=0)
-
-    def windows(self, rows: np.ndarray, lags: int) -> np.ndarray:
-        """[row, signal, lag], with the mean for what came before a record."""
-        lag, ages = np.arange(lags + 1), self.log.age[rows, None]
-        return (
-            (self.filled[np.maximum(rows[:, None] - lag, 0)] * (lag <= ages)[..., None]).swapaxes(1, 2).copy()
-        )
-
-    def all_windows(self, lags: int) -> np.ndarray:
-        return self._memo.get(("windows", lags), lambda: self.windows(np.arange(len(self.filled)), lags))
 
     def completed(self) -> "View":
         """With one draw of the unknown cells, taken as read."""

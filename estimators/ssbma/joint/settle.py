@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from estimators.base import Run
 from estimators.data.doubts import raise_doubt
 from estimators.data.problem import Problem
 from estimators.data.records import Place
 from estimators.data.signals import Signals
-from estimators.ssbma.cells.lagged import Lagged
 from estimators.ssbma.cells.log import Log
 from estimators.ssbma.cells.view import View
 from estimators.ssbma.links.candidates import Candidates, find_lookalikes
@@ -23,15 +23,15 @@ MOST_CELLS, FEWEST_ROWS = 600_000, 10_000
 """A larger log is surveyed in evenly spaced stretches of this many cells, or at least this many rows."""
 
 
-def settle(signals: Signals, problems: Sequence[Problem], inputs: list[int], lags: int | None) -> Survey:
+def settle(signals: Signals, problems: Sequence[Problem], inputs: list[int], lags: int | None, run: Run) -> Survey:
     """Signals that are no target are fitted too: their equations fill cells and show drivers."""
     whole = Log.of(signals)
     log = whole.at_most(max(MOST_CELLS // len(signals), FEWEST_ROWS))
     for name in np.array(signals.names)[whole.scant].tolist():
         raise_doubt("constant", f"{name} has too few readings, so it gets no links", name)
     memory, reach = memories(log.age, len(signals), lags)
-    products = Lagged(np.nan_to_num(log.values), 1.0 * (log.age >= memory), memory).present
-    given, lookalikes = {problem.target: problem for problem in problems}, find_lookalikes(products)
+    given = {problem.target: problem for problem in problems}
+    lookalikes = find_lookalikes(np.nan_to_num(log.values).clip(-1e6, 1e6), log.age, memory)
     candidates = [
         Candidates.of(given.get(target) or Problem.build(signals, Place(target)), lookalikes, log.scant)
         for target in range(len(signals))
@@ -42,7 +42,7 @@ def settle(signals: Signals, problems: Sequence[Problem], inputs: list[int], lag
     set_inputs = tuple(signal for signal in inputs if len(targets) > 1 or signal in at_once)
 
     def start(log: Log) -> Survey:
-        return Survey.first(log, candidates, memory, reach, targets, set_inputs)
+        return Survey.first(log, candidates, memory, reach, targets, set_inputs, run)
 
     def cost(trial: Log) -> float:
         return start(trial).sketched(lags=min(memory, int(np.median(trial.age)) + 1)).cost

@@ -3,10 +3,11 @@
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
+from estimators.base import Run
 from estimators.ssbma.cells import repeats
 from estimators.ssbma.cells.log import Log
 from estimators.ssbma.cells.noise import SHOCK
@@ -16,6 +17,7 @@ from estimators.ssbma.equation import Equation, joined
 from estimators.ssbma.links.candidates import Candidates
 from estimators.ssbma.regression import Regression
 from estimators.ssbma.selection import sketch
+from estimators.ssbma.shortlist import shortlist
 from estimators.ssbma.sources import levels
 from estimators.ssbma.sources.cycles import Cycle, changing_strength, find_cycles
 from estimators.ssbma.sources.drivers import TAPS, Drivers
@@ -45,11 +47,12 @@ class Survey:
     memory: int
     reach: int
     """The lags that a full fit starts with, and may grow to."""
+    run: Run
     set_inputs: tuple[int, ...] = ()
     """The signals that are known to be set from outside."""
     cycles: list[Cycle] = field(default_factory=list)
-    strengths: list[Source] = field(default_factory=list)
-    """Of the cycles whose strength changes."""
+    waves: list[Source] = field(default_factory=list)
+    """Of the cycles, and of the changes in their strength."""
     events: list[levels.Event] = field(default_factory=list)
     drivers: Drivers | None = None
     noisy_sensors: bool = True
@@ -68,18 +71,19 @@ class Survey:
         reach: int,
         targets: list[int],
         set_inputs: tuple[int, ...],
+        run: Run,
     ) -> "Survey":
         """Each signal by its own past, and then one sweep for links. No reading is judged before that."""
         equations = own_pasts(log, min(FIRST_ORDER, memory))
         survey = cls(
-            _view(log, equations, None), equations, candidates, memory, reach, set_inputs
+            _view(log, equations, None), equations, candidates, memory, reach, run, set_inputs
         )._with_sources(None)
         survey = survey.sketched(only=targets)
         # Where the targets see a plain log, the other signals' own pasts will do for their equations.
         others = [signal for signal in range(len(equations)) if signal not in targets]
         return survey if survey.is_plain else survey.sketched(only=others)
 
-    @property
+    @cached_property
     def lags(self) -> int:
         onsets = (link.onset for equation in self.equations for link in equation.links.values())
         return min(self.memory, max(LAGS, max(onsets, default=0) + LAGS // 2))
@@ -89,7 +93,7 @@ class Survey:
         """The negative log evidence, in the user's units."""
         log = self.view.log
         units = (~np.isnan(log.values) & (log.age >= self.lags)[:, None]).sum(axis=0) @ np.log(log.scales)
-        return units + sum(equation.misfit + equation.complexity for equation in self.equations)
+        return units + sum(equation.cost for equation in self.equations)
 
     @cached_property
     def is_plain(self) -> bool:
@@ -100,12 +104,10 @@ class Survey:
     @cached_property
     def shared_sources(self) -> list[Source]:
         log = self.view.log
-        cycles = [cycle.source(log.ticks) for cycle in self.cycles]
         return [
             *levels.record_levels(log.record, log.age < min(LAGS, self.memory), self.view.filled),
             *levels.trends(log.ticks),
-            *cycles,
-            *self.strengths,
+            *self.waves,
             *(levels.event_source(event, log.record) for event in self.events),
         ]
 
@@ -211,17 +213,15 @@ class Survey:
         return self.view.unknown is not None or bool((self.view.trust < 0.5).any())
 
     def _with_sources(self, earlier: View | None) -> "Survey":
-        view, cycles, strengths = self.view, self.cycles, self.strengths
+        view, cycles, waves = self.view, self.cycles, self.waves
         if earlier is None or np.count_nonzero(view.wild != earlier.wild) > 2 + view.wild.sum() / 5:
             cycles = find_cycles(view.filled, view.log.ticks, view.log.age)
             # Without a clock, what repeats more slowly than a record is only the way that they were stacked.
             cycles = [
                 c for c in cycles if view.log.timed or c.frequency * c.main_harmonic * view.log.age.max() > 2
             ]
-            strongest = [cycle.source(view.log.ticks) for cycle in cycles[:2]]
-            strengths = [
-                s for cycle in strongest for s in changing_strength(cycle, view.filled, view.log.age)
-            ]
+            waves = [cycle.source(view.log.ticks) for cycle in cycles]
+            waves += [s for cycle in waves[:2] for s in changing_strength(cycle, view.filled, view.log.age)]
         used = [
             event
             for event in self.events
@@ -233,27 +233,28 @@ class Survey:
         return replace(
             self,
             cycles=cycles,
-            strengths=strengths,
+            waves=waves,
             events=levels.find_events(view.errors * (view.log.age >= LAGS)[:, None], own, used),
         )
 
     def sketched(self, bar: float = 0.0, lags: int | None = None, only: list[int] | None = None) -> "Survey":
-        equations = list(self.equations)
-        for target in (
-            t for t, rules in enumerate(self.candidates) if rules.first_lags and (only is None or t in only)
-        ):
-            regression = Regression(self.view, target, lags or self.lags, self.sources(target))
-            candidates = replace(self.candidates_of(target), first_order=self.view.is_sparse[target])
-            starts = [earlier := equations[target]]
-            # Links may be standing in for a source that is common elsewhere, and then keep it out.
-            lacking = self._common - set(map(_family, earlier.chosen))
-            if lacking and len(earlier.links) > 1 and not (self.drivers or bar):
-                starts.append(replace(earlier, links={}))
-            fits = [
-                sketch(regression, candidates, start, max(bar - candidates.toll, 0.0)) for start in starts
-            ]
-            equations[target] = min(fits, key=lambda fit: fit.misfit + fit.complexity)
-        return replace(self, equations=equations)
+        wanted = range(len(self.equations)) if only is None else only
+        targets = [target for target in wanted if self.candidates[target].first_lags]
+        sketch_one = partial(self._sketch, bar, lags or self.lags)
+        fits = dict(zip(targets, self.run(sketch_one, targets), strict=True))
+        return replace(self, equations=[fits.get(t, earlier) for t, earlier in enumerate(self.equations)])
+
+    def _sketch(self, bar: float, lags: int, target: int) -> Equation:
+        candidates = replace(self.candidates_of(target), first_order=self.view.is_sparse[target])
+        starts = [earlier := self.equations[target]]
+        signals = shortlist(self.view, candidates, earlier, lags)
+        regression = Regression(self.view, target, lags, signals, self.sources(target))
+        # Links may be standing in for a source that is common elsewhere, and then keep it out.
+        lacking = self._common - set(map(_family, earlier.chosen))
+        if lacking and len(earlier.links) > 1 and not (self.drivers or bar):
+            starts.append(replace(earlier, links={}))
+        listed, bar = candidates.among(regression.places), max(bar - candidates.toll, 0.0)
+        return min((sketch(regression, listed, start, bar) for start in starts), key=lambda fit: fit.cost)
 
 
 def _family(key: Key) -> Hashable:

@@ -121,12 +121,10 @@ class Cavity:
 
     def log_odds(self, source: int) -> float:
         """Of having this link beside the others."""
-        target, allowed = self.candidates.target, self.candidates.first_lags
-        if source == target:
-            return self.scan(source).log_factor
-        present, count = len(self.links) - (target in self.links), len(allowed) - (target in allowed)
-        evidence = prior.beyond(self.scan(source).log_factor, self.candidates.toll)
-        return evidence + prior.log_odds(present, count)
+        log_factor, candidates = self.scan(source).log_factor, self.candidates
+        if source == candidates.target:
+            return log_factor
+        return prior.beyond(log_factor, candidates.toll) + candidates.log_odds(self.links)
 
     def band(self, source: int, probability: float, tail: float) -> np.ndarray:
         """(2, lags + 1) quantiles of an absent link, which is zero but for this probability."""

@@ -1,6 +1,7 @@
 """The hyperprior: what links into one signal say about each other. It is the same in any units."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy.linalg import block_diag
@@ -79,6 +80,6 @@ def log_odds(present: int, candidates: int) -> float:
     return float(np.log(min(odds, HIGHEST_ODDS)))
 
 
-def beyond(log_factor: float, toll: float) -> float:
+def beyond(log_factor: Any, toll: float) -> Any:
     """Evidence for a link counts only beyond the toll, and evidence against it counts in full."""
-    return float(np.logaddexp(0.0, log_factor - toll) - np.logaddexp(0.0, -log_factor)) if toll else log_factor
+    return np.logaddexp(0.0, log_factor - toll) - np.logaddexp(0.0, -log_factor) if toll else log_factor

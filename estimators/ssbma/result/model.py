@@ -7,7 +7,7 @@ from estimators.data.problem import Problem
 from estimators.data.records import Place
 from estimators.models.model import Model
 from estimators.ssbma.equation import Equation
-from estimators.ssbma.fitting import Fit
+from estimators.ssbma.fitting import NEARLY_IN, Fit
 from estimators.ssbma.links.averaging import average
 
 BAND = (0.025, 0.975)
@@ -16,24 +16,26 @@ BAND = (0.025, 0.975)
 def model_of(problem: Problem, fit: Fit) -> tuple[Model, Equation]:
     """The average over kernels and doubtful links; and its equation, in the units of the log."""
     signals, verdict, log = problem.signals, fit.verdict, fit.regression.view.log
-    count, width = len(signals), fit.regression.lags + 1
-    units = (log.scales[problem.target] / log.scales)[:, None]
-    taps, bands = np.zeros((count, width)), np.zeros((2, count, width))
-    probabilities, strengths, dead_times = np.zeros(count), np.zeros(count), np.zeros(count, int)
-    selected, draws = sorted(verdict.links), None
-    for source, log_odds in verdict.log_odds.items():
-        probabilities[source] = _probability(log_odds)
-        if source not in verdict.links:
-            bands[:, source] = verdict.cavity.band(source, probabilities[source], BAND[0])
+    listed, count, width = fit.regression.signals, len(signals), fit.regression.lags + 1
+    units = (log.scales[problem.target] / log.scales[listed])[:, None]
+    taps, bands = np.zeros((len(listed), width)), np.zeros((2, len(listed), width))
+    log_odds, strengths, dead_times = np.full(count, -np.inf), np.zeros(count), np.zeros(count, int)
+    log_odds[list(fit.screened)] = np.minimum(list(fit.screened.values()), NEARLY_IN)
+    log_odds[listed[list(verdict.log_odds)]] = list(verdict.log_odds.values())
+    selected, draws, probabilities = sorted(verdict.links), None, _probabilities(log_odds)
+    for place in verdict.log_odds.keys() - verdict.links.keys():
+        bands[:, place] = verdict.cavity.band(place, probabilities[listed[place]], BAND[0])
     if fit.posterior:
         found, sources = average(fit.posterior, verdict), list(fit.posterior.links)
         taps[sources], bands[:, sources] = found.mean, np.quantile(found.draws, BAND, axis=0)
         draws = found.draws[:, np.argsort(sources)] * units[selected]
-        strengths[selected] = [verdict.strengths[source] for source in selected]
-        dead_times[selected] = [max(verdict.scans[source].best.onset - 1, 0) for source in selected]
-    equation = fit.equation(taps)
+        strengths[listed[selected]] = [verdict.strengths[place] for place in selected]
+        dead_times[listed[selected]] = [max(verdict.scans[place].best.onset - 1, 0) for place in selected]
+    equation, every_tap, every_band = fit.equation(taps), np.zeros((count, width)), np.zeros((2, count, width))
+    every_tap[listed] = taps * units
+    every_band[:, listed] = np.array([np.minimum(bands[0], taps), np.maximum(bands[1], taps)]) * units
     model = Model(
-        taps * units,
+        every_tap,
         Place(problem.target),
         log.means,
         signals.names,
@@ -41,7 +43,7 @@ def model_of(problem: Problem, fit: Fit) -> tuple[Model, Equation]:
         probabilistic=True,
         strengths=strengths,
         dead_times=dead_times,
-        bands=np.array([np.minimum(bands[0], taps), np.maximum(bands[1], taps)]) * units,
+        bands=every_band,
         draws=draws,
         noise_variance=equation.noise * log.scales[problem.target] ** 2,
         sample_time=signals.sample_time,
@@ -52,6 +54,6 @@ def model_of(problem: Problem, fit: Fit) -> tuple[Model, Equation]:
     return model, equation
 
 
-def _probability(log_odds: float) -> float:
+def _probabilities(log_odds: np.ndarray) -> np.ndarray:
     """Beyond 1 - 3e-7 the scale is compressed, to keep certain links in order where they would round to 1."""
-    return float(expit(log_odds if log_odds < 15 else 15 + np.log1p(log_odds - 15)))
+    return expit(np.minimum(log_odds, 15) + np.log1p(np.maximum(log_odds - 15, 0)))

@@ -46,7 +46,7 @@ def record_levels(record: np.ndarray, first_rows: np.ndarray, values: np.ndarray
     sums = np.zeros((count, values.shape[1]))
     np.add.at(sums, record[first_rows], values[first_rows])
     starts = sums / np.maximum(np.bincount(record[first_rows], minlength=count), 1)[:, None]
-    sources = [Source("record level", "start", starts[record], LOG_ODDS)]
+    sources = [Source("record level", "start", starts[record], LOG_ODDS, by_signal=True)]
     if count <= MOST_RECORDS:
         sources.append(
             Source("record level", "own", sparse.eye_array(count, format="csr")[record], LOG_ODDS / 2)

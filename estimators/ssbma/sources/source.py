@@ -1,7 +1,7 @@
 """An unmeasured source as a few columns of a regression, and its contest with the links."""
 
 from collections.abc import Collection, Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -40,11 +40,19 @@ class Source:
     """A bound on the variance of b, over the noise variance."""
     positive: bool = False
     """Whether its first column can only add, as a variance does."""
+    by_signal: bool = False
+    """Whether it has a column for each signal."""
+
+    def among(self, places: dict[int, int]) -> "Source":
+        """For a regression on these signals only."""
+        if self.by_signal:
+            return replace(self, columns=self.columns[:, list(places)])
+        return replace(self, mimics=[places[s] for s in self.mimics if s in places]) if self.mimics else self
 
     @property
     def is_shared(self) -> bool:
         """Whether its columns are the same for every target."""
-        return self.kind not in ("hidden driver", "sensor noise")
+        return not self.by_signal and self.kind not in ("hidden driver", "sensor noise")
 
     @property
     def key(self) -> "Key":
