@@ -14,7 +14,7 @@ from .cells.noise import SHOCK
 from .cells.view import View
 from .equation import Equation
 from .links.candidates import Candidates
-from .links.prior import log_onsets
+from .links.prior import onset_weights
 
 MOST_SIGNALS, MOST_COLUMNS = 32, 1400
 """Up to this many signals, and signals times lags, there is no shortlist."""
@@ -65,5 +65,5 @@ def _hypotheses(lags: int) -> tuple[np.ndarray, np.ndarray]:
     shapes = [(age >= 0) * -np.expm1(-rate) * np.exp(-rate * np.abs(age).clip(0, 30)) for rate in RATES]
     variances = np.hstack([size * shape for shape in shapes for size in SIZES])
     kinds = len(RATES) * len(SIZES)
-    costs = np.log1p(variances).sum(axis=0) / 2 - np.tile(log_onsets(0, lags + 1, [], False), kinds)
+    costs = np.log1p(variances).sum(axis=0) / 2 - np.tile(np.log(onset_weights(0, lags + 1, 0.5)), kinds)
     return (variances / (1 + variances) / 2).astype(np.float32), (costs + np.log(kinds)).astype(np.float32)

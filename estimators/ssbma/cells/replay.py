@@ -63,8 +63,10 @@ def replay(
     unseen, early = np.zeros(values.shape), np.flatnonzero(age < reach.shape[1])
     unseen[early] = beyond.T[age[early]] ** 2
     unseen += blind
-    filled, errors, doubts, wild = _replay(dynamics, values, age, variances + unseen, judge)
-    return Replay(filled, errors, doubts, unseen, wild)
+    missing = np.isnan(values)
+    filled, unknown = np.where(missing, 0.0, values), missing.copy()
+    errors, doubts = _replay(dynamics, values, filled, unknown, age, variances + unseen, judge)
+    return Replay(filled, errors, doubts, unseen, unknown & ~missing)
 
 
 @compiled(fastmath={"reassoc", "contract"}, inline="always")
@@ -79,10 +81,9 @@ def _predict(dynamics: Dynamics, filled: np.ndarray, age: int, t: int, i: int) -
 
 @compiled()
 def _replay(
-    dynamics: Dynamics, values: np.ndarray, age: np.ndarray, noise: np.ndarray, judge: bool
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    dynamics: Dynamics, values: np.ndarray, filled: np.ndarray, unknown: np.ndarray, age: np.ndarray, noise: np.ndarray, judge: bool
+) -> tuple[np.ndarray, np.ndarray]:
     rows, count = values.shape
-    filled, unknown = np.where(np.isnan(values), 0.0, values), np.isnan(values)
     errors, doubts, spread = np.full((rows, count), np.nan), np.zeros((rows, count)), np.zeros((rows, count))
     latest, ends = np.full(count, -rows), np.zeros(count, np.int64)
     for t in range(rows):
@@ -107,7 +108,7 @@ def _replay(
             if not suspects:
                 break
             _judge(dynamics, values, filled, unknown, age, noise, t, ends)
-    return filled, errors, doubts, unknown & ~np.isnan(values)
+    return errors, doubts
 
 
 @compiled()

@@ -1,5 +1,7 @@
 """What a set of links leaves unexplained, and the evidence for one more."""
 
+from math import log
+
 import numpy as np
 from scipy.linalg.blas import dtrsm, dtrsv
 from scipy.special import ndtri
@@ -9,12 +11,8 @@ from estimators.numerics.least_squares import ridge_cholesky
 from . import prior
 from .candidates import Candidates
 from .kernel import Links, unseen_taps
-from .prior import DECAYS, LEADS, SIZES
 from .products import FilteredProducts
-from .scan import SIZE_STEP, Scan, log_factors
-
-DECAY_GRID = np.array([-1.3, 0.0, 1.3])
-"""In standard deviations of the decay's prior."""
+from .scan import SIZE_STEP, Scan, log_factors, to_weights
 
 
 class Cavity:
@@ -23,6 +21,7 @@ class Cavity:
     def __init__(self, data: FilteredProducts, links: Links, candidates: Candidates) -> None:
         self.data, self.links, self.candidates = data, links, candidates
         self._scans: dict[int, Scan] = {}
+        self._expectations: dict[bool, prior.Expectation] = {}
         self._rows = []
         precisions, columns = [np.zeros(0)], [np.zeros(0, int)]
         for source, link in links.items():
@@ -90,34 +89,26 @@ class Cavity:
             self._scans[source] = self._scan(source)
         return self._scans[source]
 
+    def _expectation(self, own: bool) -> prior.Expectation:
+        if own not in self._expectations:
+            self._expectations[own] = prior.Expectation.beside(self.links, self.candidates.target, own)
+        return self._expectations[own]
+
     def _scan(self, source: int) -> Scan:
-        products, target, links = self.data.products, self.candidates.target, self.links
-        own = np.array([other == target for other in links], bool)
-        size = SIZES.predict([link.size for link in links.values()], own, source == target)
-        decay = DECAYS.predict([link.decay for link in links.values()], own, source == target)
-        lead = LEADS.predict([link.lead for link in links.values()], own, source == target)[0]
-        decays = np.clip(decay[0] + decay[1] * DECAY_GRID, -4.0, 2.0)
-        if source == target and self.candidates.first_order:
-            decays = np.array([2.5])
-        first = self.candidates.first_lags[source]
-        smallest = np.log(prior.SMALLEST_SIZE / (self.data.information[source, first] + 1e-3)) - max(lead, 0)
-        largest = max(size[0] + 3 * size[1], np.log(products.energy / self.residual) + 3, smallest + 6)
+        products, own = self.data.products, source == self.candidates.target
+        expected, first = self._expectation(own), self.candidates.first_lags[source]
+        decays, (size, spread), lead = expected.decays, expected.size, expected.lead
+        by_decay, by_onset = expected.decay_weights, prior.onset_weights(first, products.width, expected.prompt)
+        if own and self.candidates.first_order:
+            decays, by_decay = np.array([2.5]), np.ones(1)
+        smallest = log(prior.SMALLEST_SIZE / (self.data.information[source, first] + 1e-3)) - max(lead, 0)
+        largest = max(size + 3 * spread, log(products.energy / self.residual) + 3, smallest + 6)
         shape = (len(decays), products.width - first, int((largest - smallest) / SIZE_STEP) + 1)
         factors, sizes = np.full(shape, -1e300), np.full(shape, largest)
         (gram, cross), rates = self.conditional(source), np.exp(decays)
         log_factors(gram, cross, self.residual, products.rows, rates, lead, first, smallest, factors, sizes)
-        others = [link.onset for other, link in links.items() if other != target]
-        log_prior = (
-            prior.log_student(sizes, *size)
-            + prior.log_student(decays, *decay)[:, None, None]
-            + prior.log_onsets(first, shape[1], others, source == target)[:, None]
-        )
-        factors += log_prior
-        peak = factors.max()
-        weights = np.exp(np.maximum(factors - peak, -200.0))
-        total = weights.sum()
-        log_factor = peak + np.log(total / np.exp(log_prior).sum())
-        return Scan(log_factor, weights / total, sizes, decays, lead, first)
+        log_factor = to_weights(factors, sizes, size, spread, by_decay, by_onset)
+        return Scan(log_factor, factors, sizes, decays, lead, first)
 
     def log_odds(self, source: int) -> float:
         """Of having this link beside the others."""

@@ -22,7 +22,7 @@ class Selection:
     def __init__(self, products: Products, sources: list[int], shapes: np.ndarray) -> None:
         self.products, self.sources = products, sources
         self.gram, self.cross = products.among(sources), products.cross[sources]
-        self.prior_mean, self.prior_precision = joint_prior(shapes, np.array(sources) == products.target)
+        self.prior_mean, self.prior_precision = joint_prior(shapes, [s == products.target for s in sources])
 
 
 class Posterior:

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from estimators.numerics.compiled import compiled
+from estimators.numerics.compiled import IN_PLACE, compiled
 
 from .kernel import NEGLIGIBLE, Link
+from .prior import student
 
 SIZE_STEP = 1.5
 
@@ -107,3 +108,23 @@ def log_factors(
                     multiplier = work[i, j] / pivot
                     for k in range(np.uint64(j), np.uint64(count + 1)):  # unsigned, so that it vectorises
                         work[j, k] -= multiplier * work[i, k]
+
+
+@compiled(fastmath=True, **IN_PLACE)
+def to_weights(
+    factors: np.ndarray, sizes: np.ndarray, size: float, spread: float, by_decay: np.ndarray, by_onset: np.ndarray
+) -> float:
+    """Turn the log factors into posterior weights, and return the log of their mean under the prior."""
+    peak, before, after = -1e300, 0.0, 0.0
+    for factor in factors.flat:
+        peak = max(peak, factor)
+    for decay in range(factors.shape[0]):
+        for onset in range(factors.shape[1]):
+            for level in range(factors.shape[2]):
+                weight = by_decay[decay] * by_onset[onset] * student(sizes[decay, onset, level], size, spread)
+                below = peak - factors[decay, onset, level]
+                factors[decay, onset, level] = weight * np.exp(-below) if below < 60 else 1e-90
+                before, after = before + weight, after + factors[decay, onset, level]
+    for place in range(factors.size):
+        factors.flat[place] /= after
+    return peak + np.log(after / before)

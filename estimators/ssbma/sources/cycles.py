@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 from scipy.fft import next_fast_len, rfft
 from scipy.ndimage import gaussian_filter1d
 
@@ -122,12 +123,13 @@ def _lines(flat: np.ndarray, places: np.ndarray) -> list[tuple[float, float]]:
     found: list[_Line] = []
     length, times = next_fast_len(PADDING * span, real=True), places - places.mean()
     block, floor = BLOCK * PADDING * max(1, span // len(flat)), np.zeros(1)
+    to_grid = sparse.eye_array(span, format="csc")[:, places]
     while len(found) < MOST_LINES and flat.size:
-        grid = np.zeros((length, flat.shape[1]))
-        np.add.at(grid, places, flat)
-        power = np.abs(rfft(grid, axis=0)) ** 2
+        transform = rfft(to_grid @ flat, length, axis=0)
+        power = transform.real**2 + transform.imag**2
         floor = floor if found else 1e-6 * power.mean(axis=0)  # what an inexact frequency leaves of a line
-        background = _background(power, block) + floor
+        if len(found) % 4 == 0 or len(found) < 4:  # the later lines are too weak to move it
+            background = _background(power, block) + floor
         ratios = power / background
         total = ratios.sum(axis=1)
         middle, upper = np.quantile(total, [0.5, 0.9])

@@ -15,7 +15,8 @@ from estimators.numerics.least_squares import ridge_cholesky
 from estimators.ssbma.links.cavity import Cavity
 from estimators.ssbma.links.products import Products
 
-SWEEPS = 4
+SWEEPS, SETTLED = 4, 15.0
+"""Sweeps over the sources end when one moves the log likelihood by less."""
 SIZES = np.exp(np.arange(1.5, 34.0))
 """How many noise variances a source's strongest direction explains. A trend may be vast beside the noise."""
 SIZE_PRIOR = np.log(1 / (np.arange(len(SIZES)) + 4.0) / (1 / (np.arange(len(SIZES)) + 4.0)).sum())
@@ -106,7 +107,7 @@ class Contest:
         chosen = {key: strength for key, strength in start.items() if key in self.sources}
         left = self._left(chosen, *given)
         for _ in range(SWEEPS):
-            before = dict(chosen)
+            before, residual = dict(chosen), left.residual
             for key, source in self.sources.items():
                 self.log_factors[key], strength = _weigh(*left.without(self._at[key]), self.bare.rows, source)
                 joins_or_leaves = (strength is None) == (key in chosen)
@@ -123,7 +124,8 @@ class Contest:
             ]
             if max(moves, default=0.0) > 0.01:
                 left = self._left(chosen, *given)
-            if before.keys() == chosen.keys() and max(moves, default=0.0) < 1.5:
+            moved = self.bare.rows / 2 * abs(np.log(residual / left.residual))
+            if moved < SETTLED or (before.keys() == chosen.keys() and max(moves, default=0.0) < 1.5):
                 break
         fit = self.bare.rows / 2 * np.log(links.residual / left.residual)
         return chosen, fit - left.occam - sum(strength.cost for strength in chosen.values())
