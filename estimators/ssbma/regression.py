@@ -57,7 +57,9 @@ class Regression:
             own[:, -1] += unknown.effects[:, target]
             lagged = np.concatenate([lagged, base.against(own)])
         else:
-            lagged = np.concatenate([lagged, base.against(own[:, :-1]), base.present[self.places[target], None]])
+            lagged = np.concatenate(
+                [lagged, base.against(own[:, :-1]), base.present[self.places[target], None]]
+            )
         weighted = own * base.weights[:, None]
         between = np.vstack([block.T @ weighted for block in blocks])
         gram = np.block([[gram, between], [between.T, own.T @ weighted]])
@@ -98,7 +100,9 @@ class Regression:
 
 def _blocks(sources: list[Source], rows: int) -> list[Any]:
     """The constant with the dense columns; and the sparse ones, if there are any."""
-    full, thin = ([s.columns for s in sources if sparse.issparse(s.columns) == kind] for kind in (False, True))
+    full, thin = (
+        [s.columns for s in sources if sparse.issparse(s.columns) == kind] for kind in (False, True)
+    )
     return [np.column_stack([np.ones(rows), *full]), *([sparse.hstack(thin, "csr")] if thin else [])]
 
 

@@ -16,7 +16,7 @@ KEPT_VALUES, CHUNK_VALUES = 1 << 24, 1 << 20
 
 
 class Windows:
-    """Each row with the rows before it, as [row, signal, lag]; with the mean for what came before a record."""
+    """Each row with the rows before it, as [row, signal, lag]. What came before a record is 0."""
 
     def __init__(self, values: np.ndarray, age: np.ndarray, lags: int) -> None:
         self.values, self.width, self._age = values, lags + 1, age
@@ -73,7 +73,9 @@ class Lagged:
     def against(self, columns: Any) -> np.ndarray:
         """[column, signal, lag] weighted products of dense or sparse columns with the lagged signals."""
         values, is_sparse = self.windows.values, sparse.issparse(columns)
-        weighted = sparse.diags_array(self.weights) @ columns if is_sparse else columns * self.weights[:, None]
+        weighted = (
+            sparse.diags_array(self.weights) @ columns if is_sparse else columns * self.weights[:, None]
+        )
         if not (is_sparse or self._is_written_out) and columns.shape[1] <= values.shape[1]:
             rows = len(values) - self.width + 1
             shifted = sliding_window_view(values, rows, axis=0)[::-1].swapaxes(1, 2)

@@ -54,6 +54,10 @@ def held_cells(signal: np.ndarray, age: np.ndarray) -> np.ndarray:
     if min(len(ends), len(others)) >= FEWEST_LEVELS and np.mean(ends) < 0.75 * np.mean(others):
         return np.zeros(len(signal), bool)
     levels, visits = np.unique(signal[~repeats & ~np.isnan(signal)], return_counts=True)
+    # The steps of a rating curve or of significant digits differ in size, and most moves are to the next.
+    steps = np.abs(np.diff(np.searchsorted(levels, signal[~repeats & ~np.isnan(signal)])))
+    if len(levels) >= FEWEST_LEVELS and visits.mean() > 2 and np.median(steps) <= 1:
+        return np.zeros(len(signal), bool)
     limits = (levels == levels[0]) | (levels == levels[-1])
     at_rest = (levels == 0) | (visits > max(2, 0.05 * visits.sum())) | (limits & (visits > 1))
     return repeats & ~np.isin(signal, levels[at_rest])

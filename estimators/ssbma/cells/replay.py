@@ -81,7 +81,13 @@ def _predict(dynamics: Dynamics, filled: np.ndarray, age: int, t: int, i: int) -
 
 @compiled()
 def _replay(
-    dynamics: Dynamics, values: np.ndarray, filled: np.ndarray, unknown: np.ndarray, age: np.ndarray, noise: np.ndarray, judge: bool
+    dynamics: Dynamics,
+    values: np.ndarray,
+    filled: np.ndarray,
+    unknown: np.ndarray,
+    age: np.ndarray,
+    noise: np.ndarray,
+    judge: bool,
 ) -> tuple[np.ndarray, np.ndarray]:
     rows, count = values.shape
     errors, doubts, spread = np.full((rows, count), np.nan), np.zeros((rows, count)), np.zeros((rows, count))

@@ -23,7 +23,9 @@ MOST_CELLS, FEWEST_ROWS = 600_000, 10_000
 """A larger log is surveyed in evenly spaced stretches of this many cells, or at least this many rows."""
 
 
-def settle(signals: Signals, problems: Sequence[Problem], inputs: list[int], lags: int | None, run: Run) -> Survey:
+def settle(
+    signals: Signals, problems: Sequence[Problem], inputs: list[int], lags: int | None, run: Run
+) -> Survey:
     """Signals that are no target are fitted too: their equations fill cells and show drivers."""
     whole = Log.of(signals)
     log = whole.at_most(max(MOST_CELLS // len(signals), FEWEST_ROWS))

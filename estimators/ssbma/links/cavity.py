@@ -98,7 +98,10 @@ class Cavity:
         products, own = self.data.products, source == self.candidates.target
         expected, first = self._expectation(own), self.candidates.first_lags[source]
         decays, (size, spread), lead = expected.decays, expected.size, expected.lead
-        by_decay, by_onset = expected.decay_weights, prior.onset_weights(first, products.width, expected.prompt)
+        by_decay, by_onset = (
+            expected.decay_weights,
+            prior.onset_weights(first, products.width, expected.prompt),
+        )
         if own and self.candidates.first_order:
             decays, by_decay = np.array([2.5]), np.ones(1)
         smallest = log(prior.SMALLEST_SIZE / (self.data.information[source, first] + 1e-3)) - max(lead, 0)

@@ -63,7 +63,9 @@ def joint_prior(shapes: np.ndarray, own: list[bool]) -> tuple[np.ndarray, np.nda
     families = (SIZES, DECAYS, LEADS)
     mean = np.concatenate([np.zeros(len(FILTER_SPREADS)), np.repeat([f.mean for f in families], len(own))])
     precision = np.diag(np.append(FILTER_SPREADS**-2, np.zeros(shapes.size)))
-    for start, family, values in zip(range(POLES + ZEROS, len(mean), len(own)), families, shapes, strict=True):
+    for start, family, values in zip(
+        range(POLES + ZEROS, len(mean), len(own)), families, shapes, strict=True
+    ):
         precision[start : start + len(own), start : start + len(own)] = family.precision(values, own)
     return mean, precision
 

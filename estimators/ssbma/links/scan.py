@@ -112,7 +112,12 @@ def log_factors(
 
 @compiled(fastmath=True, **IN_PLACE)
 def to_weights(
-    factors: np.ndarray, sizes: np.ndarray, size: float, spread: float, by_decay: np.ndarray, by_onset: np.ndarray
+    factors: np.ndarray,
+    sizes: np.ndarray,
+    size: float,
+    spread: float,
+    by_decay: np.ndarray,
+    by_onset: np.ndarray,
 ) -> float:
     """Turn the log factors into posterior weights, and return the log of their mean under the prior."""
     peak, before, after = -1e300, 0.0, 0.0

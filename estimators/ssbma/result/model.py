@@ -31,7 +31,11 @@ def model_of(problem: Problem, fit: Fit) -> tuple[Model, Equation]:
         draws = found.draws[:, np.argsort(sources)] * units[selected]
         strengths[listed[selected]] = [verdict.strengths[place] for place in selected]
         dead_times[listed[selected]] = [max(verdict.scans[place].best.onset - 1, 0) for place in selected]
-    equation, every_tap, every_band = fit.equation(taps), np.zeros((count, width)), np.zeros((2, count, width))
+    equation, every_tap, every_band = (
+        fit.equation(taps),
+        np.zeros((count, width)),
+        np.zeros((2, count, width)),
+    )
     every_tap[listed] = taps * units
     every_band[:, listed] = np.array([np.minimum(bands[0], taps), np.maximum(bands[1], taps)]) * units
     model = Model(

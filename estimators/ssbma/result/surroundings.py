@@ -41,7 +41,7 @@ def with_surroundings(survey: Survey, models: list[Model], predictors: dict[int,
 def _with_cycles(found: Surroundings, equation: Equation, scale: float) -> Surroundings:
     for (_, cycle), values in equation.coefficients.items():
         if isinstance(cycle, Cycle):
-            amplitudes = values.reshape(-1, 2) * np.array(cycle.sizes)[:, None] * scale
+            amplitudes = values.reshape(-1, 2) * cycle.amplitudes[:, None] * scale
             periods = np.append(found.periods, 1 / cycle.frequencies)
             found = replace(found, periods=periods, amplitudes=np.vstack([found.amplitudes, amplitudes]))
     return found

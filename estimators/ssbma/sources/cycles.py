@@ -11,7 +11,7 @@ from scipy.ndimage import gaussian_filter1d
 from .source import Source
 
 LOG_ODDS = -3.0
-MOST_LINES, MOST_HARMONICS = 24, 96
+MOST_LINES, LOW_HARMONICS, MOST_HARMONICS = 24, 4, 96
 LONGEST_SPAN, MOST_CELLS = 10_000_000, 1_500_000
 """Bounds on the Fourier transform: its length, and that times its signals."""
 FEWEST_PERIODS = 4
@@ -20,7 +20,7 @@ BLOCK, PADDING = 24, 2
 """The spectrum's background is its median over this many frequencies."""
 BANDWIDTHS, STRENGTH_SPREAD, LEAST_GAIN = (1.5, 3.0, 6.0, 12.0, 24.0, 48.0), 0.4, 15.0
 """Of a changing strength: its smoothing in rows, its prior deviation, and the log evidence it needs."""
-CHANGING_COLUMNS = 64
+CHANGING_COLUMNS = 40
 SIDEBAND = 0.04
 """A line within this share of a cycle's frequency from one of its harmonics belongs to it."""
 FAINT = 0.3
@@ -31,25 +31,29 @@ class Cycle(NamedTuple):
     frequency: float
     """Per sample."""
     sizes: tuple[float, ...]
-    """The prior amplitude of each harmonic."""
+    """The prior amplitude of each harmonic; 0 for one that is left out."""
 
     @property
     def frequencies(self) -> np.ndarray:
-        return self.frequency * np.arange(1, len(self.sizes) + 1)
+        return self.frequency * (1 + np.flatnonzero(self.sizes))
+
+    @property
+    def amplitudes(self) -> np.ndarray:
+        return np.array([size for size in self.sizes if size])
 
     @property
     def main_harmonic(self) -> int:
         """Such as 7, where a week is mostly its days."""
-        power = np.array(self.sizes) ** 2
+        power, floor = np.array(self.sizes) ** 2, self.amplitudes.min() ** 2
         return max(
             k
             for k in range(1, 9)
-            if power[k - 1 :: k].sum() >= 0.7 * power.sum() and (k == 1 or power[k - 1] > 2 * power.min())
+            if power[k - 1 :: k].sum() >= 0.7 * power.sum() and (k == 1 or power[k - 1] > 2 * floor)
         )
 
     def source(self, ticks: np.ndarray) -> Source:
         """The columns are each harmonic's cosine and sine, in turn."""
-        waves = np.exp(2j * np.pi * (ticks[:, None] * self.frequencies % 1)) * self.sizes
+        waves = np.exp(2j * np.pi * (ticks[:, None] * self.frequencies % 1)) * self.amplitudes
         return Source("cycle", self, waves.view(float), LOG_ODDS)
 
 
@@ -114,15 +118,19 @@ def find_cycles(values: np.ndarray, ticks: np.ndarray, age: np.ndarray) -> list[
     if span * flat.shape[1] > MOST_CELLS:  # over so long a span, a line stands out of any mixture too
         mixtures = np.random.default_rng(0).standard_normal((flat.shape[1], max(1, MOST_CELLS // span)))
         flat = flat / flat.std(axis=0) @ mixtures
-    return _families(_lines(flat, places), span)
+    lines, ratios = _lines(flat, places)
+    return _families(lines, ratios, span)
 
 
-def _lines(flat: np.ndarray, places: np.ndarray) -> list[tuple[float, float]]:
-    """(frequency, amplitude in noise deviations), found and removed one by one."""
+def _lines(flat: np.ndarray, places: np.ndarray) -> tuple[list[tuple[float, float]], np.ndarray]:
+    """(frequency, amplitude in noise deviations), found and removed one by one; and the power that is left,
+    over its background, as [frequency, signal].
+    """
     span = places.max() + 1
     found: list[_Line] = []
     length, times = next_fast_len(PADDING * span, real=True), places - places.mean()
     block, floor = BLOCK * PADDING * max(1, span // len(flat)), np.zeros(1)
+    ratios = np.zeros((1, 1))
     to_grid = sparse.eye_array(span, format="csc")[:, places]
     while len(found) < MOST_LINES and flat.size:
         transform = rfft(to_grid @ flat, length, axis=0)
@@ -150,7 +158,7 @@ def _lines(flat: np.ndarray, places: np.ndarray) -> list[tuple[float, float]]:
             waves = np.exp(2j * np.pi * line.frequency * times)[:, None].view(float)
             line.part = waves @ np.linalg.solve(waves.T @ waves + 1e-6 * np.eye(2), waves.T @ flat)
             flat = flat - line.part
-    return [(line.frequency, np.sqrt((line.part**2 / line.noise).mean())) for line in found]
+    return [(line.frequency, np.sqrt((line.part**2 / line.noise).mean())) for line in found], ratios
 
 
 def _background(power: np.ndarray, size: int) -> np.ndarray:
@@ -175,7 +183,7 @@ def _refined(signals: np.ndarray, times: np.ndarray, frequency: float, reach: fl
     return float(min(frequency, 0.5))
 
 
-def _families(lines: list[tuple[float, float]], span: int) -> list[Cycle]:
+def _families(lines: list[tuple[float, float]], ratios: np.ndarray, span: int) -> list[Cycle]:
     """The strongest line is a low harmonic of the cycle that accounts best for the other lines."""
     waiting, cycles, tolerance = sorted(lines, key=lambda line: -line[1]), [], 0.25 / span
     while waiting:
@@ -187,17 +195,29 @@ def _families(lines: list[tuple[float, float]], span: int) -> list[Cycle]:
         )
         sizes = np.array([size for _, size in members.values()])
         count = max(min(2 * max(members) + 2, _most_harmonics(base, tolerance)), *members)
-        prior = np.full(count, FAINT * sizes.min())
+        harmonics = _folded(base * np.arange(1, count + 1))
+        prior = (
+            FAINT
+            * sizes.min()
+            * _may_be_lines(ratios[np.rint(2 * harmonics * (len(ratios) - 1)).astype(int)])
+        )
         prior[np.array(list(members)) - 1] = sizes
         cycles.append(Cycle(base, tuple((prior / sizes.max()).tolist())))
         # A cycle that changes has lines close beside its own, which are no cycles.
-        beside = [np.abs(_folded(cycles[-1].frequencies) - f).min() < SIDEBAND * base for f, _ in waiting]
+        beside = [np.abs(harmonics - f).min() < SIDEBAND * base for f, _ in waiting]
         waiting = [
             line
             for line, near in zip(waiting[1:], beside[1:], strict=True)
             if not (near or line in members.values())
         ]
     return cycles
+
+
+def _may_be_lines(ratios: np.ndarray) -> np.ndarray:
+    """From [harmonic, signal] powers over their background. The others would cost time and explain nothing."""
+    count = ratios.shape[1]
+    raised = (ratios.mean(axis=1) > 1 + 2 / np.sqrt(count)) | (ratios.max(axis=1) > np.log(count) + 4)
+    return raised | (np.arange(len(ratios)) < LOW_HARMONICS)
 
 
 def _family(

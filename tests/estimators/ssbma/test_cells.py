@@ -9,12 +9,12 @@ from scipy import stats
 
 from estimators.data.signals import Signals
 from estimators.ssbma.cells import noise
-from estimators.ssbma.cells.lagged import Lagged
+from estimators.ssbma.cells.lagged import Lagged, Windows
 from estimators.ssbma.cells.log import Log
 from estimators.ssbma.cells.unknown import VAGUE, Unknown
 from estimators.ssbma.cells.view import View
 from estimators.ssbma.equation import Equation, joined
-from estimators.ssbma.regression import Regression
+from estimators.ssbma.regression import DAMPING, Regression
 
 quick = settings(derandomize=True, deadline=None, max_examples=10)
 seeds = st.integers(0, 999)
@@ -57,7 +57,7 @@ def test_lagged_products_are_those_of_weighted_windows(seed, count, lags, steady
     values, columns = rng.standard_normal((60, count)), rng.standard_normal((60, 2))
     age = np.r_[np.arange(25), np.arange(3), np.arange(32)]
     weights = (age >= lags) * (1.0 if steady else rng.exponential(size=60) * (rng.random(60) < 0.8))
-    lagged, past = Lagged(values, weights, lags), windows(values, lags)
+    lagged, past = Lagged(Windows(values, age, lags), weights), windows(values, lags)
     gram = np.einsum("t,tik,tjl->ikjl", weights, past, past)
     assert_allclose([lagged.row(source) for source in range(count)], gram, atol=1e-7)
     assert_allclose(lagged.diagonal, np.einsum("ikil->ikl", gram), atol=1e-7)
@@ -114,7 +114,7 @@ def seen(seed, own, gaps):
 def test_a_regression_on_a_whole_log_is_weighted_least_squares_with_a_constant(seed):
     view, taps = seen(seed, 0.4, 0.0)
     view.trust[:] = np.random.default_rng(seed).choice([0.0, 0.3, 1.0], view.trust.shape, p=[0.1, 0.1, 0.8])
-    regression, past = Regression(view, 1, 2, []), windows(view.filled, 2)
+    regression, past = Regression(view, 1, 2, np.arange(view.filled.shape[1]), []), windows(view.filled, 2)
     weights = (view.log.age >= 2) * view.trust[:, 1]
     means = np.average(past, axis=0, weights=weights)
     gram = np.einsum("t,tik,tjl->ikjl", weights, past - means, past - means)
@@ -137,9 +137,9 @@ def test_a_regression_with_unknown_cells_has_their_conditional_information_and_s
     met = error_map(taps, age)[1::2][weights > 0].any(axis=0).reshape(cells.shape)
     *_, spread = conditional(taps, age, view.filled, cells & met, precisions)
     root = np.sqrt(weights * precisions[:, 1])
-    metric = np.diag(weights) - root[:, None] * spread[:, 1, :, 1] * root
+    metric = np.diag(weights) - (1 - DAMPING) * root[:, None] * spread[:, 1, :, 1] * root
     centred = past - np.tensordot(metric.sum(axis=0), past, 1) / metric.sum()
-    products = Regression(view, 1, 2, []).contest.bare
+    products = Regression(view, 1, 2, np.arange(view.filled.shape[1]), []).contest.bare
     gram = products.among([0, 1])
     assert_allclose(gram, np.einsum("tik,ts,sjl->ikjl", centred, metric, centred, optimize=True), atol=1e-5)
     score = np.tensordot(weights * errors[:, 1], centred, 1)
@@ -153,7 +153,7 @@ def test_unknown_cells_that_nothing_follows_count_as_dropped_rows(seed):
     rows = ~np.isnan(view.log.values[:, 1]) & (view.log.age >= 2)
     past, y = windows(view.filled, 2)[rows, 0, 1:], view.filled[rows, 1]
     expected, (squares,), *_ = np.linalg.lstsq(np.c_[past, np.ones(len(y))], y)
-    products = Regression(view, 1, 2, []).contest.bare
+    products = Regression(view, 1, 2, np.arange(view.filled.shape[1]), []).contest.bare
     taps = np.linalg.solve(products.diagonal[0, 1:, 1:], products.cross[0, 1:])
     assert_allclose(taps, expected[:2], atol=0.005)
     left = products.energy - taps @ products.cross[0, 1:]

@@ -49,7 +49,7 @@ def tap_variances(rng, draws, count):
     for link in range(count):
         prompt = (onsets[:, :link] == 1).sum(axis=1)
         for number in range(link + 1):
-            chances = np.exp(prior.log_onsets(1, LAGS, [1] * number + [2] * (link - number), False))
+            chances = prior.onset_weights(1, LAGS + 1, (number + 1) / (link + 1.5))
             onsets[prompt == number, link] = 1 + rng.choice(LAGS, (prompt == number).sum(), p=chances)
     age, ratios = np.arange(LAGS + 1) - onsets[..., None], np.exp(-np.exp(decays))
     variances = (age >= 0) * np.exp(sizes + leads * (age == 0)) * (1 - ratios) * ratios ** np.abs(age)

@@ -40,7 +40,11 @@ def contest_of(seed, sizes):
     view = View.as_read(Log.of(signals))
     past = view.filled[np.arange(LAGS, 90)[:, None] - np.arange(LAGS + 1)].swapaxes(1, 2)
     centred = columns[:, LAGS:] - columns[:, LAGS:].mean(axis=1, keepdims=True)
-    return Regression(view, 1, LAGS, offers).contest, past - past.mean(axis=0), centred
+    return (
+        Regression(view, 1, LAGS, np.arange(view.filled.shape[1]), offers).contest,
+        past - past.mean(axis=0),
+        centred,
+    )
 
 
 def log_evidence(y, covariance):

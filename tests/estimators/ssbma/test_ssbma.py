@@ -34,7 +34,7 @@ def armax(seed, rows=400, delay=0, inputs=2, noise=0.5):
 
 
 def first_rows(signals, target, lags):
-    return Regression(View.as_read(Log.of(signals)), target, lags, []).contest.bare
+    return Regression(View.as_read(Log.of(signals)), target, lags, np.arange(len(signals)), []).contest.bare
 
 
 def direct_form(signals, links):
