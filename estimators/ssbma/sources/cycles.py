@@ -21,6 +21,8 @@ BLOCK, PADDING = 24, 2
 BANDWIDTHS, STRENGTH_SPREAD, LEAST_GAIN = (1.5, 3.0, 6.0, 12.0, 24.0, 48.0), 0.4, 15.0
 """Of a changing strength: its smoothing in rows, its prior deviation, and the log evidence it needs."""
 CHANGING_COLUMNS = 40
+TOLERANCE = 0.25
+"""How far a line may be from its harmonic, in turns over the whole log."""
 SIDEBAND = 0.04
 """A line within this share of a cycle's frequency from one of its harmonics belongs to it."""
 FAINT = 0.3
@@ -185,14 +187,15 @@ def _refined(signals: np.ndarray, times: np.ndarray, frequency: float, reach: fl
 
 def _families(lines: list[tuple[float, float]], ratios: np.ndarray, span: int) -> list[Cycle]:
     """The strongest line is a low harmonic of the cycle that accounts best for the other lines."""
-    waiting, cycles, tolerance = sorted(lines, key=lambda line: -line[1]), [], 0.25 / span
+    waiting, cycles, tolerance = sorted(lines, key=lambda line: -line[1]), [], TOLERANCE / span
     while waiting:
-        bases = [
-            waiting[0][0] / k for k in range(1, 9) if k == 1 or waiting[0][0] / k * span > FEWEST_PERIODS
-        ]
-        _, base, members = max(
-            (_family(base, waiting, tolerance) for base in bases), key=lambda found: found[0]
-        )
+        _, base, members = _best_family(waiting[0][0], 1, waiting, span)
+        while True:  # the lines that are left may make it one day of a week
+            left = [waiting[0], *(line for line in waiting[1:] if line not in members.values())]
+            odds, longer, _ = _best_family(base, 2, left, span)
+            if odds <= 0:
+                break
+            _, base, members = _family(longer, waiting, tolerance)
         sizes = np.array([size for _, size in members.values()])
         count = max(min(2 * max(members) + 2, _most_harmonics(base, tolerance)), *members)
         harmonics = _folded(base * np.arange(1, count + 1))
@@ -218,6 +221,15 @@ def _may_be_lines(ratios: np.ndarray) -> np.ndarray:
     count = ratios.shape[1]
     raised = (ratios.mean(axis=1) > 1 + 2 / np.sqrt(count)) | (ratios.max(axis=1) > np.log(count) + 4)
     return raised | (np.arange(len(ratios)) < LOW_HARMONICS)
+
+
+def _best_family(
+    frequency: float, lowest: int, lines: list[tuple[float, float]], span: int
+) -> tuple[float, float, dict[int, tuple[float, float]]]:
+    """Among the cycles that have this frequency as a low harmonic."""
+    bases = [frequency / k for k in range(lowest, 9) if k == 1 or frequency / k * span > FEWEST_PERIODS]
+    families = (_family(base, lines, TOLERANCE / span) for base in bases)
+    return max(families, key=lambda found: found[0], default=(0.0, frequency, {}))
 
 
 def _family(
