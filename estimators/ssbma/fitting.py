@@ -7,6 +7,7 @@ import numpy as np
 from .equation import Equation
 from .joint.survey import Survey
 from .links.candidates import Candidates
+from .links.cavity import Cavity
 from .links.posterior import FILTER, Posterior
 from .links.prior import beyond
 from .links.products import FilteredProducts
@@ -104,6 +105,9 @@ def _fit(survey: Survey, candidates: Candidates, lags: int, signals: np.ndarray,
             promising = verdict.promising
             if verdict.unwanted and round_ + 1 < MOST_ROUNDS:
                 search.give_up(verdict.unwanted[0])
+    if any(source.pervasive for source in sources):
+        bare = FilteredProducts(regression.contest.bare, coefficients)
+        chosen = regression.contest.relaxed(Cavity(bare, links, candidates), chosen)
     return Fit(
         regression, verdict, chosen, Posterior.of(products, coefficients, links) if links else None, converged
     )

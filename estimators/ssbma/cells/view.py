@@ -47,14 +47,18 @@ class View:
         noise: np.ndarray,
         wild: np.ndarray | None,
         blind: np.ndarray | float = 0.0,
+        fitted: np.ndarray | bool = False,
     ) -> "View":
-        """`noise` is each equation's variance, and `wild` the cells set aside so far; None to judge none."""
+        """`noise` is each equation's variance, and `wild` the cells set aside so far; None to judge none.
+
+        `fitted` cells have a parameter each, so their errors say nothing of the noise.
+        """
         known = log.values if wild is None else np.where(wild, np.nan, log.values)
         seen = replay(dynamics, known, log.age, np.tile(noise, (len(known), 1)), blind=blind)
         news = ~(log.held & ~np.isnan(log.values))
         fair = seen.errors * np.sqrt(noise / (noise + seen.unseen + seen.doubts))
         variances, changing, calm = noise_levels(
-            np.where(news & (seen.doubts < noise / 4), fair, np.nan), log.floors
+            np.where(news & (seen.doubts < noise / 4) & ~np.asarray(fitted), fair, np.nan), log.floors
         )
         # Beside many unknown cells, only the equation's own fit can tell its noise from the fills' errors.
         clouded = (seen.doubts >= noise / 4).mean(axis=0) > 0.25

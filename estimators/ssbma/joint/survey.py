@@ -29,6 +29,8 @@ from .own_pasts import own_pasts
 
 LAGS, FIRST_ORDER = 12, 6
 MOST_ROUNDS = 5
+CLEAR, PURE = 5.0, 1e-3
+"""The log evidence with which a signal needs a source; and the most noise that a test signal has."""
 SLACK = 0.01
 """What spoils a log is never fitted exactly. The rest lets a false link explain about this share of an
 error, however long the log, so only what a link explains beyond it is evidence."""
@@ -135,8 +137,21 @@ class Survey:
         for source in self.shared_sources:
             odds = max(source.log_odds, 0.0) if _family(source.key) in self._common else source.log_odds
             slow = bool(self.set_inputs) and source.kind in ("trend", "event")
-            offers.append(replace(source, log_odds=odds + BESIDE_INPUTS * slow))
+            pervasive = self._is_pervasive(source)
+            offers.append(replace(source, log_odds=odds + BESIDE_INPUTS * slow, pervasive=pervasive))
         return offers
+
+    def _is_pervasive(self, source: Source) -> bool:
+        """Whether several signals that have links need it all the same, so that it is no test signal's own.
+
+        Any signal that carries it is then a cheap copy, and would be linked just to save the source's cost.
+        """
+        if self.set_inputs or source.kind not in ("cycle", "event"):
+            return False
+        linked = [bool(equation.links.keys() - {signal}) for signal, equation in enumerate(self.equations)]
+        needs = [equation.log_factors.get(source.key, 0.0) > CLEAR for equation in self.equations]
+        pure = [source.kind == "cycle" and equation.noise < PURE for equation in self.equations]
+        return not any(pure) and np.logical_and(linked, needs).sum() >= max(2, len(needs) / 5)
 
     def candidates_of(self, target: int) -> Candidates:
         imperfect = self.drivers or self._common or self.view.changing.any() or self.view.is_sparse.any()
@@ -269,4 +284,9 @@ def _view(log: Log, equations: Sequence[Equation], wild: np.ndarray | None) -> V
         for e in equations
     ]
     blind = np.outer(log.age < max(e.lags for e in equations) + TAPS, hidden)
-    return View.of(log, joined(equations, len(log.age)), noise, wild, blind)
+    fitted = np.zeros(blind.shape, bool)
+    for column, equation in enumerate(equations):
+        for kind, event in equation.chosen:
+            if kind == "event":
+                fitted[levels.rows_of(event), column] = True
+    return View.of(log, joined(equations, len(log.age)), noise, wild, blind, fitted)

@@ -18,7 +18,10 @@ UNITS = (("days", 86400, 2), ("h", 3600, 1), ("min", 60, 2), ("s", 1, 0))
 
 def findings_of(survey: Survey, signals: Signals, inputs: list[int]) -> tuple[Finding, ...]:
     """Whatever moves a declared input is the user's doing, so of those only the cells are named."""
-    equations = [replace(e, chosen={}) if c in inputs else e for c, e in enumerate(survey.equations)]
+    equations = [
+        replace(e, chosen={key: size for key, size in e.chosen.items() if size.needed and c not in inputs})
+        for c, e in enumerate(survey.equations)
+    ]
     changing = survey.view.changing & ~np.isin(np.arange(len(signals)), inputs)
     modelled = replace(survey, equations=equations, view=replace(survey.view, changing=changing))
     finders = (_sources, _drivers, _cells, _scales)

@@ -1,5 +1,7 @@
 """Sources that move a signal's level: a trend, slow drift, each record's own level, and events."""
 
+from typing import Any
+
 import numpy as np
 from scipy import sparse
 from scipy.ndimage import maximum_filter1d
@@ -54,10 +56,15 @@ def record_levels(record: np.ndarray, first_rows: np.ndarray, values: np.ndarray
     return sources
 
 
+def rows_of(event: Any) -> slice:
+    """Those that have a pulse."""
+    return slice(max(event[0] - BEFORE, 0), event[1] + AFTER)
+
+
 def event_source(event: Event, record: np.ndarray) -> Source:
     """A step to the end of the record, and a pulse in each row around it."""
     first, last = event
-    rows, pulses = np.arange(len(record)), np.arange(max(first - BEFORE, 0), min(last + AFTER, len(record)))
+    pulses = (rows := np.arange(len(record)))[rows_of(event)]
     step = np.flatnonzero((rows >= first) & (record == record[first]))
     values = np.append(np.ones(len(step)), SETTLING ** np.maximum(pulses - last - 2, 0))
     places = np.append(step, pulses), np.append(0 * step, 1 + np.arange(len(pulses)))

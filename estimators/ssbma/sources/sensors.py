@@ -47,5 +47,14 @@ def sensor_source(
         columns[:, 1 + column] += np.convolve(values[:, signal], responses[1 + column, signal])[: len(values)]
     columns[:, 0] = columns.sum(axis=1) / SCATTER
     return [
-        Source("sensor noise", target, columns, LOG_ODDS, mimicked, responses, SHARE**2 / noise[target], True)
+        Source(
+            "sensor noise",
+            target,
+            columns,
+            LOG_ODDS,
+            mimicked,
+            responses,
+            SHARE**2 / noise[target],
+            positive=True,
+        )
     ]

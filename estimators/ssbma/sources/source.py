@@ -19,6 +19,8 @@ SWEEPS, SETTLED = 4, 15.0
 """Sweeps over the sources end when one moves the log likelihood by less."""
 SIZES = np.exp(np.arange(1.5, 34.0))
 """How many noise variances a source's strongest direction explains. A trend may be vast beside the noise."""
+WIDE = 1e3
+"""The least variance of a pervasive source's weights, over the noise variance."""
 SIZE_PRIOR = np.log(1 / (np.arange(len(SIZES)) + 4.0) / (1 / (np.arange(len(SIZES)) + 4.0)).sum())
 
 
@@ -39,6 +41,8 @@ class Source:
     """(columns, signals, lags + 1), if the columns are filtered signals."""
     largest: float = np.inf
     """A bound on the variance of b, over the noise variance."""
+    pervasive: bool = False
+    """Whether it is taken out in full, whatever the evidence."""
     positive: bool = False
     """Whether its first column can only add, as a variance does."""
     by_signal: bool = False
@@ -72,6 +76,8 @@ class Strength(NamedTuple):
     """Of each b, over the noise variance."""
     cost: float
     """What the source's odds and the choice of that variance take from the log evidence."""
+    needed: bool = True
+    """False for a pervasive source that this signal shows no sign of."""
 
 
 Chosen = dict[Key, Strength]
@@ -129,6 +135,11 @@ class Contest:
                 break
         fit = self.bare.rows / 2 * np.log(links.residual / left.residual)
         return chosen, fit - left.occam - sum(strength.cost for strength in chosen.values())
+
+    def relaxed(self, links: Cavity, chosen: Chosen) -> Chosen:
+        """With the pervasive sources, too, at the strengths that the evidence gives them."""
+        self.sources = {key: replace(source, pervasive=False) for key, source in self.sources.items()}
+        return self.choose(links, chosen)[0]
 
     def removed(self, chosen: Chosen) -> Products:
         """The products with these sources integrated out."""
@@ -218,9 +229,12 @@ def _weigh(
     if not values[-1] > 1e-10 or (source.positive and cross[0] < 0):
         return 0.0, None
     values, variances = np.maximum(values, 1e-13 * values[-1]), np.minimum(SIZES / values[-1], source.largest)
-    gains = 1 + variances[:, None] * values
+    gains = 1 + (variances := np.append(variances, WIDE))[:, None] * values
     shares = 1 - variances * ((cross @ vectors) ** 2 / gains).sum(axis=1) / residual
     fits = -0.5 * (rows * np.log(np.maximum(shares, 1e-13)) + np.log(gains).sum(axis=1))
-    best = (fits + SIZE_PRIOR).argmax()
-    total = source.log_odds + fits[best] + np.log(np.exp(fits - fits[best] + SIZE_PRIOR).sum())
-    return total - source.log_odds, Strength(variances[best], fits[best] - total) if total > 0 else None
+    best = (weights := fits[:-1] + SIZE_PRIOR).argmax()
+    log_factor = weights[best] + np.log(np.exp(weights - weights[best]).sum())
+    total = source.log_odds + log_factor
+    if source.pervasive and (total <= 0 or variances[best] < WIDE):
+        return log_factor, Strength(WIDE, fits[-1] - max(total, 0.0), bool(total > 0))
+    return log_factor, Strength(variances[best], fits[best] - total) if total > 0 else None

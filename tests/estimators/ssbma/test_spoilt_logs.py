@@ -282,3 +282,24 @@ def test_a_saved_model_foresees_a_hidden_driver(rng, tmp_path):
     past = pd.concat([long.shift(lag) for lag in range(1, 7)], axis=1)[6:]
     floor = np.sqrt(np.linalg.lstsq(past, long.y[6:])[1][0] / len(past))
     assert size(predicted - data.y[predicted.index]) == pytest.approx(floor, rel=0.1)
+
+
+def test_a_signal_that_rests_at_its_limit_keeps_its_link(rng):
+    load = np.repeat(np.resize([6.0, -6.0, 6.0], 15), 100)
+    data = plant(rng, u=load + wander(rng, 1500))
+    network = identify_network(data.assign(y=data["y"].clip(lower=0.0)), inputs=["u"])
+    assert graph(network) == LINK
+    assert gain(network) > GAIN / 3
+
+
+def test_a_sharp_week_in_most_signals_is_no_reason_for_links(rng):
+    """Each signal is a cheap copy of the week, and y needs one, though it has none of its own."""
+    hours, causes = np.arange(1500), {name: wander(rng, 1500) for name in "abc"}
+    data = plant(rng).assign(**causes)
+    for name, cause in causes.items():
+        data[name.upper()] = lfilter([0, 0.8], [1, -0.5], cause) + NOISE * wander(rng, 1500, 0.5)
+    for shift, name in enumerate("uzabcABC"):
+        data[name] += (30 if name == "z" else 3) * ((hours + shift) % 24 < 9) * ((hours + shift) % 168 < 120)
+    network = identify_network(data)
+    assert graph(network) == LINK | {(name, name.upper()) for name in causes}
+    assert any("168 h" in text or "7 d" in text for text in words(network))
