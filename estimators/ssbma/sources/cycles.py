@@ -217,7 +217,7 @@ def _families(lines: list[tuple[float, float]], ratios: np.ndarray, span: int) -
 
 
 def _may_be_lines(ratios: np.ndarray) -> np.ndarray:
-    """From [harmonic, signal] powers over their background. The others would cost time and explain nothing."""
+    """From [harmonic, signal] powers over their background. The rest would only cost time."""
     count = ratios.shape[1]
     raised = (ratios.mean(axis=1) > 1 + 2 / np.sqrt(count)) | (ratios.max(axis=1) > np.log(count) + 4)
     return raised | (np.arange(len(ratios)) < LOW_HARMONICS)
