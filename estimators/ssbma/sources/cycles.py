@@ -21,6 +21,7 @@ BLOCK, PADDING = 24, 2
 BANDWIDTHS, STRENGTH_SPREAD, LEAST_GAIN = (1.5, 3.0, 6.0, 12.0, 24.0, 48.0), 0.4, 15.0
 """Of a changing strength: its smoothing in rows, its prior deviation, and the log evidence it needs."""
 CHANGING_COLUMNS = 40
+TRIED = 8
 TOLERANCE = 0.25
 """How far a line may be from its harmonic, in turns over the whole log."""
 SIDEBAND = 0.04
@@ -226,9 +227,13 @@ def _may_be_lines(ratios: np.ndarray) -> np.ndarray:
 def _best_family(
     frequency: float, lowest: int, lines: list[tuple[float, float]], span: int
 ) -> tuple[float, float, dict[int, tuple[float, float]]]:
-    """Among the cycles that have this frequency as a low harmonic."""
-    bases = [frequency / k for k in range(lowest, 9) if k == 1 or frequency / k * span > FEWEST_PERIODS]
-    families = (_family(base, lines, TOLERANCE / span) for base in bases)
+    """Among the cycles that have this frequency as a harmonic. A quick count of lines picks those to weigh."""
+    highest = min(MOST_HARMONICS, max(int(frequency * span / FEWEST_PERIODS), 1))
+    bases, tolerance = frequency / np.arange(lowest, highest + 1), TOLERANCE / span
+    misses = _folded(np.array(lines)[:, :1] / bases) * bases
+    promise = (misses < tolerance).sum(axis=0) * np.log(bases / tolerance) + 2 * np.log(bases)
+    tried = np.union1d(bases[:TRIED], bases[np.argsort(-promise)[:TRIED]])[::-1]
+    families = (_family(base, lines, tolerance) for base in tried)
     return max(families, key=lambda found: found[0], default=(0.0, frequency, {}))
 
 
@@ -244,7 +249,7 @@ def _family(
             odds += (
                 max(-np.log(4 * tolerance * max(harmonic, 0.5 / base)), 0.0)
                 if members
-                else -3.0 * (harmonic > 1)
+                else -max(3.0, 2 * np.log(harmonic)) * (harmonic > 1)
             )
             members[harmonic], weight = (frequency, size), weight + (harmonic * size) ** 2
             turn = harmonic * base - round(harmonic * base)
