@@ -47,9 +47,9 @@ class Probe:
 
     def __init__(self, view: View, reach: int) -> None:
         self._view, self._reach = view, min(reach, MOST_VALUES // view.filled.size) if view.unknown else reach
-        news = _unit(view.errors[:MOST_ROWS].T)
-        self._length = next_fast_len(news.shape[1] + reach, real=True)
-        self._spectra = rfft([news, news**2], self._length).conj()
+        self._news = _unit(view.errors[:MOST_ROWS].T).astype(np.float32)
+        self._length = next_fast_len(self._news.shape[1] + reach, real=True)
+        self._spectra = rfft(self._news, self._length).conj()
 
     def longer_memory(self, problem: Problem, equation: Equation) -> int | None:
         """One that holds the last lag beyond the equation's at which a source's correlation peaks clearly."""
@@ -60,16 +60,24 @@ class Probe:
         counted = ((view.log.age >= lags) & (view.errors[:, target] != 0))[:MOST_ROWS]
         errors[counted] = _unit(errors[counted])
         errors[~counted] = 0.0
-        spectra = rfft([errors, errors**2], self._length)[:, None] * self._spectra[:, problem.sources]
-        products, squares = np.abs(irfft(spectra, self._length)[:, :, lags + 1 : self._reach + 1])
+        products = np.abs(self._beyond(lags, errors, self._spectra))[problem.sources]
         smallest = CYCLES_ECHO if equation.has("cycle") else SMALLEST_CORRELATION
+        products *= products > smallest * counted.sum()
+        some, tests = products.any(axis=1), products.size
         # Dividing by the products' own spread keeps outliers from passing as links.
-        scores = products / np.sqrt(squares + 1e-6) * (products > smallest * counted.sum())
-        clear = scores.max(axis=1) > -ndtri(0.005 / scores.size)
+        squares = self._beyond(
+            lags, errors**2, rfft(self._news[problem.sources[some]] ** 2, self._length).conj()
+        )
+        scores = products[some] / np.sqrt(np.abs(squares) + 1e-6)
+        clear = scores.max(axis=1) > -ndtri(0.005 / tests)
         if not clear.any():
             return None
         needed = lags + 1 + scores.argmax(axis=1)[clear].max() + TAIL
         return min(self._reach, next((memory for memory in MEMORIES if memory >= needed), self._reach))
+
+    def _beyond(self, lags: int, errors: np.ndarray, spectra: np.ndarray) -> np.ndarray:
+        product = rfft(errors.astype(np.float32), self._length) * spectra
+        return irfft(product, self._length)[:, lags + 1 : self._reach + 1]
 
 
 def _unit(errors: np.ndarray) -> np.ndarray:

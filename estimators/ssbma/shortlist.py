@@ -8,7 +8,6 @@ from functools import cache
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy.special import logsumexp
 
 from .cells.noise import SHOCK
 from .cells.view import View
@@ -51,11 +50,14 @@ def screen(view: View, candidates: Candidates, equation: Equation, lags: int) ->
     errors = (errors - errors @ roots**2 / (roots @ roots + 1e-300)) * roots
     errors = (errors / np.sqrt(errors @ errors / max(counted.sum(), 1) + 1e-30)).clip(-SHOCK, SHOCK)
     later = sliding_window_view(np.pad(errors * roots, (0, lags)).astype(np.float32), rows)
-    information = np.einsum("t,ti,ti->i", (roots**2).astype(np.float32), news, news)
+    information = (roots**2).astype(np.float32) @ view.memo.get("squares", lambda: news**2)
     squares = (np.ascontiguousarray(later) @ news).T ** 2 / (information[:, None] + 1e-20)
-    squares[:, 0] *= [candidates.first_lags.get(source) == 0 for source in range(len(squares))]
+    at_once = [source for source, first in candidates.first_lags.items() if not first]
+    squares[np.setdiff1d(np.arange(len(squares)), at_once), 0] = 0.0
     shares, costs = _hypotheses(lags)
-    return logsumexp(squares @ shares - costs, axis=1).astype(float)
+    factors = squares @ shares - costs
+    best = factors.max(axis=1)
+    return (best + np.log(np.exp(np.maximum(factors - best[:, None], -60)).sum(axis=1))).astype(float)
 
 
 @cache

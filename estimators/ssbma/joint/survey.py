@@ -167,7 +167,11 @@ class Survey:
         if not self.noisy_sensors:
             return []
         taps, noise = [e.taps for e in self.equations], np.array([e.noise for e in self.equations]) + 1e-12
-        return sensor_source(self.view.filled, taps, noise, target, lags)
+        return sensor_source(self.view.filled, taps, self._links, noise, target, lags)
+
+    @cached_property
+    def _links(self) -> np.ndarray:
+        return np.array([equation.taps.any(axis=1) for equation in self.equations])
 
     def errors(self, with_drivers: bool = False) -> np.ndarray:
         """Of the filled log, evened out over the rows; NaN where the past is not whole."""

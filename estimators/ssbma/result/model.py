@@ -27,8 +27,8 @@ def model_of(problem: Problem, fit: Fit) -> tuple[Model, Equation]:
         bands[:, place] = verdict.cavity.band(place, probabilities[listed[place]], BAND[0])
     if fit.posterior:
         found, sources = average(fit.posterior, verdict), list(fit.posterior.links)
-        taps[sources], bands[:, sources] = found.mean, np.quantile(found.draws, BAND, axis=0)
-        draws = found.draws[:, np.argsort(sources)] * units[selected]
+        taps[sources], bands[:, sources] = found.mean, found.bands
+        draws = found.draws_in(units[sources])[:, np.argsort(sources)]
         strengths[listed[selected]] = [verdict.strengths[place] for place in selected]
         dead_times[listed[selected]] = [max(verdict.scans[place].best.onset - 1, 0) for place in selected]
     equation, every_tap, every_band = (

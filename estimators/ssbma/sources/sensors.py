@@ -19,20 +19,25 @@ SCATTER = 0.7
 
 
 def sensor_source(
-    values: np.ndarray, taps: Sequence[np.ndarray], noise: np.ndarray, target: int, lags: int
+    values: np.ndarray,
+    taps: Sequence[np.ndarray],
+    links: np.ndarray,
+    noise: np.ndarray,
+    target: int,
+    lags: int,
 ) -> list[Source]:
-    """From each equation's (signals, lags + 1) taps and noise variance. Empty if nothing would show."""
+    """From the equations' taps, [target, source] links and noise variances. Empty if nothing would show."""
     patterns = []
-    for j in np.flatnonzero(taps[target].any(axis=1)).tolist():
+    for j in np.flatnonzero(links[target]).tolist():
         pattern, response = np.zeros((len(taps), lags + 1)), taps[target][j]
-        for shown_by in (c for c in range(len(taps)) if c != target and (c == j or taps[c][j].any())):
+        for shown_by in sorted({j, *np.flatnonzero(links[:, j]).tolist()} - {target}):
             to_error = -taps[shown_by]
             to_error[shown_by, 0] += 1.0
             # Only the errors before the present row may be used.
             weights = np.correlate(response, to_error[j], "full")[to_error.shape[1] - 1 :]
             weights[0] = 0.0
             weights *= min(noise[j] / noise[shown_by], 100.0)
-            for signal in np.flatnonzero(to_error.any(axis=1)).tolist():
+            for signal in {shown_by, *np.flatnonzero(links[shown_by]).tolist()}:
                 passed = np.convolve(weights, to_error[signal])[: lags + 1]
                 pattern[signal, : len(passed)] -= passed
         pattern[j] = pattern[target] = 0.0  # the links' own taps are free already
