@@ -227,7 +227,7 @@ def _may_be_lines(ratios: np.ndarray) -> np.ndarray:
 def _best_family(
     frequency: float, lowest: int, lines: list[tuple[float, float]], span: int
 ) -> tuple[float, float, dict[int, tuple[float, float]]]:
-    """Among the cycles that have this frequency as a harmonic. A quick count of lines picks those to weigh."""
+    """Of the cycles with this frequency as a harmonic. A quick count of lines picks those to weigh."""
     highest = min(MOST_HARMONICS, max(int(frequency * span / FEWEST_PERIODS), 1))
     bases, tolerance = frequency / np.arange(lowest, highest + 1), TOLERANCE / span
     misses = _folded(np.array(lines)[:, :1] / bases) * bases

@@ -302,4 +302,4 @@ def test_a_sharp_week_in_most_signals_is_no_reason_for_links(rng):
         data[name] += (30 if name == "z" else 3) * ((hours + shift) % 24 < 9) * ((hours + shift) % 168 < 120)
     network = identify_network(data)
     assert graph(network) == LINK | {(name, name.upper()) for name in causes}
-    assert any("168 h" in text or "7 d" in text for text in words(network))
+    assert "7-day" in words(network)[0]
