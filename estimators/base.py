@@ -15,13 +15,16 @@ from .models.model import Model
 from .numerics.threads import one_blas_thread
 
 Run = Callable[[Callable[[Any], Any], Sequence[Any]], list[Any]]
-"""`run(function, items)` maps in order, on the caller's threads, and advances its progress bar."""
+"""`run(function, items)` maps in order, on the caller's cores, and advances its progress bar."""
 
 
 @dataclass(frozen=True)
 class Estimator:
     lags: int | None = None
     """The predictor's memory. By default it follows from the method and the length of the records."""
+
+    forks = False
+    """Whether the tasks that it gives to `run` may go to other processes."""
 
     fills_gaps = False
     """Whether the method uses rows with missing values. If not, leaving them out is a doubt."""

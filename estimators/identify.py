@@ -3,18 +3,14 @@
 import copy
 import dataclasses
 import inspect
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import CancelledError, ThreadPoolExecutor
-from contextlib import ExitStack
-from contextvars import ContextVar, copy_context
+from collections.abc import Callable, Iterable
 from functools import partial
-from threading import Event
 from typing import Any
 
 import numpy as np
 from joblib import effective_n_jobs
 
-from .base import Estimator, Run
+from .base import Estimator
 from .contract import bind
 from .data.checks import check_width
 from .data.problem import Problem, signal_mask
@@ -25,11 +21,9 @@ from .lag_zero import Weighed, controlled_inputs
 from .models.model import Model
 from .models.network import Network
 from .numerics.threads import one_blas_thread
+from .numerics.workers import Workers
 
 Links = Iterable[tuple[Signal, Signal]] | None
-
-abandoned: ContextVar[Event | None] = ContextVar("abandoned", default=None)
-"""Once this event is set, a fit ends at its next signal. An interrupt reaches only the main thread."""
 
 
 def identify_network(
@@ -47,7 +41,7 @@ def identify_network(
 
     `data` is a DataFrame or a (time, signals) array, or a list of them for several records; NaN marks a gap.
     `estimator` is any object with `fit(data, target)`, and `SSBMA()` by default. `jobs` is the number of
-    threads: by default one a core, which share one Gram matrix, or one for a plugin. `progress` shows a bar.
+    cores to use: by default all, or one for a plugin. `progress` shows a bar.
 
     `inputs` are signals, by name or column number, that are not modelled. `required` (always linked),
     `forbidden` (never linked) and `direct` (may also act at lag 0) are (source, target) pairs. Without
@@ -79,7 +73,7 @@ def identify_network(
         if not isinstance(estimator, Estimator):
             solved = _fit_plugins(estimator, data, open_problems, settings, jobs, progress)
         else:
-            run = _runner(effective_n_jobs(-1 if jobs is None else jobs), progress)
+            run = Workers(effective_n_jobs(-1 if jobs is None else jobs), progress, estimator.forks)
             solved = estimator.solve_all(open_problems, run) if open_problems else []
         models = {problem.target: model for problem, model in zip(open_problems, solved, strict=True)}
         lags = max((model.lags for model in solved), default=0) or signals.choose_lags(None, 1)
@@ -154,7 +148,7 @@ def _fit_plugins(
         r.values if r.jumps is None else np.insert(r.values, r.jumps, np.nan, 0) for r in read_records(data)
     ]
     data = arrays if len(arrays) > 1 else arrays[0]
-    run = _runner(effective_n_jobs(1 if jobs is None else jobs), progress)
+    run = Workers(effective_n_jobs(1 if jobs is None else jobs), progress)
     return run(lambda p: _fit_plugin(fresh(estimator), data, p, settings[p.target]), problems)
 
 
@@ -173,27 +167,3 @@ def _fit_plugin(estimator: Any, data: Data, problem: Problem, settings: dict[str
         time_unit=signals.time_unit,
         method=model.method or name,
     )
-
-
-def _runner(threads: int, progress: bool) -> Run:
-    def run(task: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:
-        def function(item: Any) -> Any:
-            if (event := abandoned.get()) and event.is_set():
-                raise CancelledError
-            return task(item)
-
-        with ExitStack() as stack:
-            results: Iterator[Any] = map(function, items)
-            if min(threads, len(items)) > 1:
-                pool = ThreadPoolExecutor(threads)
-                stack.callback(pool.shutdown, cancel_futures=True)
-                # A thread starts with neither the caller's context nor, under MKL, its BLAS limit.
-                context, limited = copy_context(), one_blas_thread()(function)
-                results = pool.map(lambda item: context.copy().run(limited, item), items)
-            if progress:
-                from tqdm import tqdm
-
-                return list(tqdm(results, total=len(items), unit="signal", leave=False))
-            return list(results)
-
-    return run

@@ -2,16 +2,13 @@
 
 import dataclasses
 from collections.abc import Sequence
-from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from joblib import effective_n_jobs
 
-from estimators.base import Estimator
 from estimators.data.checks import check_width
 from estimators.data.doubts import Doubt, collecting_doubts
 from estimators.data.problem import signal_mask
@@ -30,14 +27,12 @@ from .holdout import HeldOut, checked_horizons, hold_out
 from .pairs import explained_pairs, pairs_summary
 from .readings import Readings
 from .residuals import Residuals, examine_residuals
-from .second_fit import alongside, fit_without_the_end
+from .second_fit import fit_without_the_end
 from .strength import with_strengths
 from .wording import listed
 
 MOST_SOURCES, FEWEST_SOURCES, MOST_PATHS = 60, 10, 10_000
 MOST_LINES = 200
-MOST_ALONGSIDE = 100
-"""Signals. With more, one fit keeps the cores busy, and two would only double the memory."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -146,30 +141,23 @@ def assess(
     fit: Any = partial(identify_network, estimator=estimator, **options)
     records = read_records(data)
     check_width(records[0].values.shape[1])
-    with ExitStack() as second_thread:
-        with collecting_doubts() as doubts, share():
-            signals = Signals.of(records)
-            targets = ~(signal_mask(signals, options.get("inputs")) | signals.constant)
-            if not targets.any():
-                raise ValueError("there is nothing to model: each signal is an input, or is constant")
-            second_fit = partial(fit_without_the_end, records, targets, held_out)
-            if _may_overlap(estimator, options.get("jobs"), len(signals)):
-                second = second_thread.enter_context(
-                    alongside(partial(second_fit, partial(fit, progress=False)))
-                )
-            else:
-                second = partial(second_fit, fit)
-            network = fit(records)
-        network = dataclasses.replace(network, models=[with_strengths(m, signals) for m in network.models])
-        models = [model for model in network.models if targets[model.target]]
-        findings = network.findings if models_the_log(models) else tuple(unheeded(signals, network.inputs))
-        readings = Readings.of(data, signals.records, signals.names, findings)
-        heeded = readings if findings == network.findings else dataclasses.replace(readings, findings=())
-        try:
-            scores = hold_out(second(), heeded, np.flatnonzero(targets).tolist(), horizons)
-        except ValueError as error:
-            scores = None
-            doubts.append(Doubt("unchecked", f"no held-out part could check the model: without it, {error}"))
+    with collecting_doubts() as doubts, share():
+        signals = Signals.of(records)
+        targets = ~(signal_mask(signals, options.get("inputs")) | signals.constant)
+        if not targets.any():
+            raise ValueError("there is nothing to model: each signal is an input, or is constant")
+        network = fit(records)
+    network = dataclasses.replace(network, models=[with_strengths(m, signals) for m in network.models])
+    models = [model for model in network.models if targets[model.target]]
+    findings = network.findings if models_the_log(models) else tuple(unheeded(signals, network.inputs))
+    readings = Readings.of(data, signals.records, signals.names, findings)
+    heeded = readings if findings == network.findings else dataclasses.replace(readings, findings=())
+    try:
+        second = fit_without_the_end(records, targets, held_out, fit)
+        scores = hold_out(second, heeded, np.flatnonzero(targets).tolist(), horizons)
+    except ValueError as error:
+        scores = None
+        doubts.append(Doubt("unchecked", f"no held-out part could check the model: without it, {error}"))
     halves = weigh_halves(heeded, models)
     if scores and not halves and any(model.links() for model in models):
         doubts.append(Doubt("unchecked", "half of the data has too few whole rows to check the links"))
@@ -182,9 +170,3 @@ def assess(
 def _reusable(choice: Any) -> Any:
     """There are two fits, and the first would use up an iterator."""
     return list(choice) if hasattr(choice, "__next__") else choice
-
-
-def _may_overlap(estimator: Any, jobs: int | None, signals: int) -> bool:
-    """A plugin may not be safe on threads, and a number of `jobs` is a limit."""
-    ours = estimator is None or isinstance(estimator, Estimator)
-    return ours and jobs is None and signals <= MOST_ALONGSIDE and effective_n_jobs(-1) > 1

@@ -1,17 +1,13 @@
-"""The fit that never sees the held-out rows. It shares nothing with the fit to all rows, but the cores."""
+"""The fit that never sees the held-out rows. It shares nothing with the fit to all rows."""
 
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from threading import Event
 from typing import NamedTuple
 
 import numpy as np
 
 from estimators.data.doubts import collecting_doubts
 from estimators.data.records import Data, Record
-from estimators.identify import abandoned
 from estimators.models.network import Network
 
 MOST_ROWS = 100_000
@@ -36,17 +32,6 @@ def fit_without_the_end(
         network = fit(rows_of(records, rows.start, rows.stop))
     # Scores need no draws, which are most of a network's memory.
     return SecondFit(replace(network, models=[replace(model, draws=None) for model in network.models]), rows)
-
-
-@contextmanager
-def alongside(work: Callable[[], SecondFit]) -> Iterator[Callable[[], SecondFit]]:
-    """Start `work` on a thread, and give the call that waits for it. Leaving the block abandons it."""
-    left = Event()
-    with ThreadPoolExecutor(1, initializer=abandoned.set, initargs=(left,)) as pool:
-        try:
-            yield pool.submit(work).result
-        finally:
-            left.set()
 
 
 def rows_of(records: Sequence[Record], start: int, stop: int) -> list[Record]:

@@ -35,7 +35,7 @@ class SSBMA(Estimator):
     memory; by default it starts at 40 and grows where the errors show a later effect.
     """
 
-    fills_gaps = True
+    fills_gaps = forks = True
 
     def solve(self, problem: Problem) -> Model:
         return self._solve([problem], [], _in_turn)[0]

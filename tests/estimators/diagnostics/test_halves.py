@@ -1,4 +1,3 @@
-import threading
 from dataclasses import dataclass
 
 import numpy as np
@@ -67,8 +66,7 @@ def test_sizes_in_a_half_are_those_of_least_squares():
     assert np.allclose(precisions, [2e4, 2e8], rtol=0.05)
 
 
-@pytest.mark.parametrize("jobs", [None, 1])
-def test_there_are_two_fits_and_the_second_sees_no_held_out_row(jobs):
+def test_there_are_two_fits_and_the_second_sees_no_held_out_row():
     seen = []
 
     @dataclass(frozen=True)
@@ -77,25 +75,8 @@ def test_there_are_two_fits_and_the_second_sees_no_held_out_row(jobs):
             seen.append(len(problems[0].signals.values))
             return super().solve_all(problems, run)
 
-    assess(log([1]), Watched(), jobs=jobs)
+    assess(log([1]), Watched())
     assert sorted(seen) == [450, 600]
-
-
-def test_a_failure_of_the_first_fit_abandons_the_second(monkeypatch):
-    monkeypatch.setattr("estimators.diagnostics.assessment.effective_n_jobs", lambda jobs: 2)
-    solved = []
-
-    @dataclass(frozen=True)
-    class Failing(ARX):
-        def solve_all(self, problems, run):
-            if threading.current_thread() is threading.main_thread():
-                raise ValueError("no")
-            second_fit.abandoned.get().wait(30)
-            return run(solved.append, problems)
-
-    with pytest.raises(ValueError, match="no"):
-        assess(log([1]), Failing())
-    assert not solved
 
 
 @pytest.mark.parametrize("lengths", [(10,), (3, 7), (5, 5), (8, 1, 2)])
