@@ -15,6 +15,7 @@ other commands:
   python -m bench.report DIR            draw a report again, also of an unfinished study
   python -m bench.replay DIR --run 3    run one run again in this process, for a debugger
   python -m bench.identify FILE         from your own file to a network and a report
+  python -m bench.apply MODEL FILE      check a saved model on other data, and forecast
 """
 
 

@@ -60,7 +60,7 @@ def _add_fitting(group: argparse._ArgumentGroup) -> None:
     add("--estimator", default="ssbma", metavar="KEY", help=f"{', '.join(keys)}, or your own; default: ssbma")
     add("--config-dir", type=Path, metavar="DIR", help="a folder of your own configs, as for a study")
     add("--lags", type=count, metavar="N", help="the memory in samples; default: the estimator's choice")
-    add("--jobs", type=count, metavar="N", help="threads; default: all cores")
+    add("--jobs", type=count, metavar="N", help="cores; default: all, or one for a plugin")
 
 
 def _add_checking(group: argparse._ArgumentGroup) -> None:

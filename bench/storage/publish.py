@@ -138,7 +138,7 @@ def _read_manifest(folder: Path) -> tuple[str | None, Digests]:
         raise ValueError(f"{path} is damaged; choose another output folder") from None
     if version != FORMAT:
         raise ValueError(f"{folder} was written by another version of sparse-netid; choose another folder")
-    # The first release named no command. It had two, and only a study wrote job folders.
+    # A list from 0.1.0 names no command. Of its two commands, only a study writes job folders.
     study = any(name.startswith("jobs/") for name in files)
     owner = manifest.get("command", "bench" if study else "bench.identify")
     # A folder may come from someone else, or hold links: never follow its manifest out of it.

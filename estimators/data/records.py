@@ -69,15 +69,6 @@ def by_table(records: Sequence[Record], results: Sequence[np.ndarray]) -> list[n
     return tables
 
 
-def signal_frame(values: np.ndarray, names: Sequence[str] | None) -> Any:
-    """A DataFrame whose columns are all read as signals, whatever they look like."""
-    import pandas as pd
-
-    frame = pd.DataFrame(values, columns=names, copy=False)
-    frame.attrs["signals"] = tuple(names or ())
-    return frame
-
-
 def _tables(data: Data) -> list[Any]:
     if not is_several(data):
         return [data]

@@ -146,7 +146,8 @@ class Model:
         """One value a row (for a list of records, a list), from the target's past up to t - horizon.
 
         The other signals are taken as known. `horizon=None` simulates, and never reads the target. Each
-        record, and each stretch after a gap, starts from rest at the means; gaps give NaN.
+        record, and each stretch after a gap, starts from rest at the means; gaps give NaN. A model with
+        `findings` instead estimates missing cells and carries on, as a forecast does.
 
         `data` is a DataFrame, whose columns are matched by name, or a (time, signals) array, or a list of
         them. `horizon` is in samples.
