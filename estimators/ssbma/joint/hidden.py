@@ -19,7 +19,7 @@ from estimators.ssbma.sources.spectra import Spectra, without_common_parts
 from .survey import Survey
 
 FIRST_BAR = 25.0
-BARS = (15.0, 15.0, 10.0, 0.0, 0.0)
+BARS = (15.0, 15.0, 5.0, 0.0)
 """Log odds."""
 NEARLY = 30.0
 """In log evidence."""
@@ -48,9 +48,10 @@ def with_drivers(survey: Survey, targets: list[int]) -> Survey | None:
         frozen = frozen.sketched()
         errors = frozen.errors()
     rival = _Trial(frozen, _cost(frozen, Drivers.none(Spectra(errors))))
-    trials = [_annealed(_with_few_links(frozen), rival), *([_annealed(frozen, rival)] if related else [])]
-    best = min(trials, key=_with_tolls)
-    many_links = bool(best.survey.drivers) and _links_spared(best, rival) > len(survey.equations) / 2
+    best = _annealed(_with_few_links(frozen), rival)
+    if related and not (best.cost < rival.cost and _spares_many(best, rival)):
+        best = min(best, _annealed(frozen, rival), key=_with_tolls)
+    many_links = _spares_many(best, rival)
     if not (related or many_links):  # the drivers then only stand for a few weak links or ill-fitted rows
         return None
     if many_links:
@@ -86,6 +87,10 @@ def _annealed(survey: Survey, rival: _Trial) -> _Trial:
 def _is_promising(trial: _Trial, rival: _Trial) -> bool:
     """Whether it is near the rival's cost, or explains many of its links away."""
     return trial.cost < rival.cost + NEARLY or _links_spared(trial, rival) > len(rival.survey.equations)
+
+
+def _spares_many(trial: _Trial, rival: _Trial) -> bool:
+    return bool(trial.survey.drivers) and _links_spared(trial, rival) > len(rival.survey.equations) / 2
 
 
 def _links_spared(trial: _Trial, rival: _Trial) -> int:

@@ -192,7 +192,14 @@ def _families(lines: list[tuple[float, float]], ratios: np.ndarray, span: int) -
     while waiting:
         _, base, members = _best_family(waiting[0][0], 1, waiting, span)
         while True:  # the lines that are left may make it one day of a week
-            left = [waiting[0], *(line for line in waiting[1:] if line not in members.values())]
+            left = [
+                waiting[0],
+                *(
+                    line
+                    for line in waiting
+                    if _folded(line[0] / base) > SIDEBAND and line not in members.values()
+                ),
+            ]
             odds, longer, _ = _best_family(base, 2, left, span)
             if odds <= 0:
                 break
@@ -245,7 +252,8 @@ def _family(
     members: dict[int, tuple[float, float]] = {}
     for frequency, size in lines:
         near = np.abs(_folded(base * harmonics) - frequency) < tolerance * (1 + 0.03 * harmonics)
-        if near.any() and (harmonic := int(near.argmax()) + 1) not in members:
+        is_sideband = any(abs(frequency - other) < base / 8 for other, _ in members.values())
+        if near.any() and not is_sideband and (harmonic := int(near.argmax()) + 1) not in members:
             odds += (
                 max(-np.log(4 * tolerance * max(harmonic, 0.5 / base)), 0.0)
                 if members
