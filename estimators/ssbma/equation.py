@@ -82,8 +82,8 @@ class Equation:
     def lags(self) -> int:
         return self.taps.shape[1] - 1
 
-    def has(self, kind: Kind) -> bool:
-        return any(key[0] == kind for key in self.chosen)
+    def has(self, *kinds: Kind) -> bool:
+        return any(key[0] in kinds for key in self.chosen)
 
     def errors(self, values: np.ndarray, target: int) -> np.ndarray:
         """They mean something only on rows with a whole window."""

@@ -8,7 +8,7 @@ from estimators.base import Estimator, Run
 from estimators.data.problem import Problem
 from estimators.data.signals import Signals
 from estimators.models.model import Model
-from estimators.models.unmeasured import Finding
+from estimators.models.unmeasured import Finding, Kind
 from estimators.numerics.threads import one_blas_thread
 
 from .equation import Equation
@@ -63,7 +63,7 @@ class SSBMA(Estimator):
             survey = survey.seen_through(_with_fits(survey, fits).equations)
             fits = _fit_all(survey, problems, run)
         survey, models = _with_fits(survey, fits), [fit.model for fit in fits.values()]
-        predictors = _without_drivers(survey, models, run)
+        predictors = _predictors(survey, models, run)
         findings = findings_of(survey, signals, inputs)
         return [replace(model, findings=findings) for model in with_surroundings(survey, models, predictors)]
 
@@ -98,13 +98,18 @@ def _with_fits(survey: Survey, fits: dict[int, _Fitted]) -> Survey:
     return replace(survey, equations=equations)
 
 
-def _without_drivers(survey: Survey, models: list[Model], run: Run) -> dict[int, Equation]:
-    driven = [model for model in models if survey.equations[model.target].has("hidden driver")]
-    if not (driven and survey.without_drivers):
-        return {}
-    plain = replace(survey.without_drivers, view=survey.view, noisy_sensors=False)
-    fits = run(lambda model: fit_target(plain, model.target, model.lags).equation(), driven)
-    return {model.target: fit for model, fit in zip(driven, fits, strict=True)}
+def _predictors(survey: Survey, models: list[Model], run: Run) -> dict[int, Equation]:
+    """Hidden drivers cannot be foreseen; nor, beside inputs, should a doubtful trend be carried on."""
+    kinds: list[Kind] = ["hidden driver", "trend", "event"] if survey.set_inputs else ["hidden driver"]
+    driven = [model for model in models if survey.equations[model.target].has(*kinds)]
+    plain = replace(survey.without_drivers or survey, view=survey.view, noisy_sensors=False, waives=False)
+
+    def fit(model: Model) -> Equation:
+        sketched, final = plain.equations[model.target], survey.equations[model.target]
+        start = replace(sketched, links=sketched.links | final.links)
+        return fit_target(plain, model.target, model.lags, start).equation()
+
+    return {model.target: equation for model, equation in zip(driven, run(fit, driven), strict=True)}
 
 
 def _in_turn(function: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:

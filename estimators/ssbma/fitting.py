@@ -74,7 +74,10 @@ def _screened(fit: Fit, candidates: Candidates, equation: Equation) -> dict[int,
 
 def _fit(survey: Survey, candidates: Candidates, lags: int, signals: np.ndarray, start: Equation) -> Fit:
     target = candidates.target
-    sources = ([] if survey.is_plain else survey.sources(target)) + survey.sensor_noise(target, lags)
+    offers = [] if survey.is_plain else survey.sources(target)
+    waived = survey.equations[target].chosen if survey.waives else {}
+    sources = [s if s.key in waived else survey.beside_inputs(s) for s in offers]
+    sources += survey.sensor_noise(target, lags)
     regression = Regression(survey.view, target, lags, signals, sources)
     candidates = candidates.among(regression.places)
     coefficients, links, chosen = np.zeros(FILTER), regression.placed(start.links), start.chosen

@@ -37,7 +37,8 @@ error, however long the log, so only what a link explains beyond it is evidence.
 COMMON_LOG_ODDS = -5.0
 """That a source acts on each signal with even odds."""
 BESIDE_INPUTS = -60.0
-"""Added to the log odds of trends and events. A plant's slow response to its inputs passes for them."""
+"""Added to the log odds of trends and events. A plant's slow response to its inputs passes for them.
+It is waived where links from other outputs would take their place."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +60,8 @@ class Survey:
     drivers: Drivers | None = None
     noisy_sensors: bool = True
     """Whether sensor noise is on offer."""
+    waives: bool = True
+    """Whether the trends and events that the survey took keep their odds beside inputs."""
     undriven: tuple[int, ...] = ()
     """Signals that neither have hidden drivers nor show them."""
     without_drivers: "Survey | None" = None
@@ -136,9 +139,7 @@ class Survey:
         offers = []
         for source in self.shared_sources:
             odds = max(source.log_odds, 0.0) if _family(source.key) in self._common else source.log_odds
-            slow = bool(self.set_inputs) and source.kind in ("trend", "event")
-            pervasive = self._is_pervasive(source)
-            offers.append(replace(source, log_odds=odds + BESIDE_INPUTS * slow, pervasive=pervasive))
+            offers.append(replace(source, log_odds=odds, pervasive=self._is_pervasive(source)))
         return offers
 
     def _is_pervasive(self, source: Source) -> bool:
@@ -146,7 +147,7 @@ class Survey:
 
         Any signal that carries it is then a cheap copy, and would be linked just to save the source's cost.
         """
-        if self.set_inputs or source.kind not in ("cycle", "event"):
+        if source.kind not in ("cycle", "event"):
             return False
         linked = [bool(equation.links.keys() - {signal}) for signal, equation in enumerate(self.equations)]
         needs = [equation.log_factors.get(source.key, 0.0) > CLEAR for equation in self.equations]
@@ -162,6 +163,12 @@ class Survey:
         if not self.drivers or target in self.undriven:
             return self._offers
         return self._offers + self.drivers.sources(target, self.view.row_sizes)
+
+    def beside_inputs(self, source: Source) -> Source:
+        if not self.set_inputs:
+            return source
+        odds = source.log_odds + BESIDE_INPUTS * (source.kind in ("trend", "event"))
+        return replace(source, log_odds=odds, pervasive=False)
 
     def sensor_noise(self, target: int, lags: int) -> list[Source]:
         if not self.noisy_sensors:
@@ -275,7 +282,13 @@ class Survey:
         if lacking and len(earlier.links) > 1 and not (self.drivers or bar):
             starts.append(replace(earlier, links={}))
         listed, bar = candidates.among(regression.places), max(bar - candidates.toll, 0.0)
-        return min((sketch(regression, listed, start, bar) for start in starts), key=lambda fit: fit.cost)
+        fit = min((sketch(regression, listed, start, bar) for start in starts), key=lambda fit: fit.cost)
+        if not (self.set_inputs and fit.has("trend", "event")):
+            return fit
+        contest = regression.contest
+        contest.sources = {key: self.beside_inputs(source) for key, source in contest.sources.items()}
+        wary = sketch(regression, listed, fit, bar)
+        return fit if wary.links.keys() - fit.links.keys() - set(self.set_inputs) else wary
 
 
 def _family(key: Key) -> Hashable:

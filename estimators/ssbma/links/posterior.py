@@ -93,10 +93,6 @@ class Posterior:
         full = self.scatter(taps)
         return (full.reshape(-1, len(self.shaping)) @ self.shaping.T).reshape(full.shape)
 
-    @property
-    def mean_responses(self) -> dict[int, np.ndarray]:
-        return dict(zip(self.links, self.responses(self.mean), strict=True))
-
     @cached_property
     def derivatives(self) -> tuple[np.ndarray, np.ndarray]:
         """The gradient of `cost`, and the average of its observed and expected Hessians."""

@@ -15,7 +15,7 @@ KNOTS = 200
 
 
 def with_surroundings(survey: Survey, models: list[Model], predictors: dict[int, Equation]) -> list[Model]:
-    """`predictors` are the fits without hidden drivers, of the targets that have any."""
+    """`predictors` are the fits without what cannot be foreseen, of the targets that have any such source."""
     log = survey.view.log
     blank = Surroundings(log.log_centres, log.timed, codes=log.codes)
     finished = []
@@ -23,7 +23,7 @@ def with_surroundings(survey: Survey, models: list[Model], predictors: dict[int,
         equation, found, scale = survey.equations[model.target], blank, log.scales[model.target]
         responses = equation.sensor_responses
         if model.target in predictors:
-            # The drivers are not known in advance. What foretells them is the links that stood in for them.
+            # Those sources are not known in advance. What foretells them is the links that stood in for them.
             taps, equation = equation.taps, predictors[model.target]
             responses = equation.taps - taps
             model = replace(model, noise_variance=equation.noise * scale**2)
@@ -48,7 +48,7 @@ def _with_cycles(found: Surroundings, equation: Equation, scale: float) -> Surro
 
 
 def _with_levels(found: Surroundings, equation: Equation, log: Log, scale: float) -> Surroundings:
-    if not (equation.has("trend") or equation.has("event") or equation.has("record level")):
+    if not equation.has("trend", "event", "record level"):
         return found
     level, spread = np.full(len(log.age), equation.constant), 0.0
     knots = np.linspace(log.ticks.min(), log.ticks.max(), KNOTS)

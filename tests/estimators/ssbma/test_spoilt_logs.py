@@ -303,3 +303,10 @@ def test_a_sharp_week_in_most_signals_is_no_reason_for_links(rng):
     network = identify_network(data)
     assert graph(network) == LINK | {(name, name.upper()) for name in causes}
     assert "7-day" in words(network)[0]
+
+
+@pytest.mark.parametrize("level", [np.linspace(0, 6, 1500), 5.0 * (np.arange(1500) > 600)])
+def test_declaring_an_input_does_not_turn_a_shared_trend_or_step_into_links(rng, level):
+    data = plant(rng).assign(v=wander(rng, 1500), w=wander(rng, 1500))
+    data[["y", "z", "v", "w"]] += np.outer(level, [1.0, 10.0, -1.0, 0.8])
+    assert graph(identify_network(data, inputs=["u"])) == LINK
