@@ -271,5 +271,5 @@ def _most_harmonics(base: float, tolerance: float) -> int:
     return min(round(1 / base) // 2, MOST_HARMONICS) if whole else MOST_HARMONICS
 
 
-def _folded(frequencies: np.ndarray) -> np.ndarray:
+def _folded(frequencies: np.ndarray | float) -> np.ndarray:
     return np.abs(frequencies - np.rint(frequencies))
