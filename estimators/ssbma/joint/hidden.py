@@ -12,7 +12,7 @@ from scipy.linalg import cho_solve
 from scipy.special import chdtrc
 
 from estimators.numerics.least_squares import ridge_cholesky
-from estimators.ssbma.sources.drivers import TAPS, Drivers
+from estimators.ssbma.sources.drivers import MOST_DRIVERS, TAPS, Drivers
 from estimators.ssbma.sources.source import dense
 from estimators.ssbma.sources.spectra import Spectra, without_common_parts
 
@@ -49,7 +49,11 @@ def with_drivers(survey: Survey, targets: list[int]) -> Survey | None:
         errors = frozen.errors()
     rival = _Trial(frozen, _cost(frozen, Drivers.none(Spectra(errors))))
     best = _annealed(_with_few_links(frozen), rival)
-    if related and not (best.cost < rival.cost and _spares_many(best, rival)):
+    # Where all the drivers that there may be are in use, some may stand for the links that the start lacked.
+    is_clear = (
+        best.cost < rival.cost and _spares_many(best, rival) and len(best.survey.drivers or ()) < MOST_DRIVERS
+    )
+    if related and not is_clear:
         best = min(best, _annealed(frozen, rival), key=_with_tolls)
     many_links = _spares_many(best, rival)
     if not (related or many_links):  # the drivers then only stand for a few weak links or ill-fitted rows
