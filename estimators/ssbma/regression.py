@@ -75,7 +75,9 @@ class Regression:
             extra = np.concatenate([extra, loss.of(base.windows.all)])
             beside = np.vstack([beside, np.hstack([loss.of(block) for block in (*blocks, own)])])
             signs = np.append(signs, np.full(len(extra) - len(signs), -kept))
-            rows, gram[-1, -1] = _rows_left(unknown.errors[:, target], weights, loss, rows, gram[-1, -1])
+            rows, gram[-1, -1] = _rows_left(
+                unknown.errors[:, target], weights, loss, kept, rows, gram[-1, -1]
+            )
         lagged += (beside.T * signs @ extra.reshape(len(extra), lagged[0].size)).reshape(lagged.shape)
         gram += beside[: len(changed)].T * signs[: len(changed)] @ beside[: len(changed)]
         gram -= kept * (beside[len(changed) :].T @ beside[len(changed) :])
@@ -119,11 +121,14 @@ def _products(base: Lagged, blocks: list[Any]) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _rows_left(
-    errors: np.ndarray, weights: np.ndarray, loss: Loss, rows: float, energy: float
+    errors: np.ndarray, weights: np.ndarray, loss: Loss, kept: float, rows: float, energy: float
 ) -> tuple[float, float]:
-    """The trace of the metric, by random signs; and a few rows of plain noise as a margin for its error."""
+    """The trace of the metric, by random signs; and rows of plain noise as a margin.
+
+    The margin covers the trace's error, and a gain in other equations that could exceed this one's errors.
+    """
     signs = np.random.default_rng(0).choice([-1.0, 1.0], (len(weights), PROBES))
     lost = (loss.of(signs / np.sqrt(np.where(weights > 0, weights, np.inf))[:, None]) ** 2).sum() / PROBES
-    margin = 3 * np.sqrt(lost)
-    noise = errors**2 @ weights / max(rows - lost, 1.0)
+    noise = errors**2 @ weights / max(rows - lost, 1.0) + 1e-300
+    margin = max(3 * np.sqrt(lost), min(loss.at_stake(errors, kept) / noise - (rows - lost) / 4, rows))
     return rows - lost + margin, energy + margin * noise

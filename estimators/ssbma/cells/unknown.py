@@ -69,16 +69,22 @@ class Unknown:
         met = np.unique(effect[weights > 0].indices)
         if not len(met):
             return None
-        pull = (sparse.diags_array(np.sqrt(weights * precisions)) @ effect[:, met]).T.tocsr()
-        # The margin keeps the metric definite where the cells take all that an equation's rows hold.
-        return Loss(pull, _banded_factor(self._precision[met][:, met], margin=1e-7))
+        own = (sparse.diags_array(np.sqrt(precisions * (weights > 0))) @ effect[:, met]).T.tocsr()
+        return Loss(own, np.sqrt(weights), self._precision[met][:, met])
 
 
 class Loss:
-    """U with metric = diag(weights) - U U'."""
+    """U with metric = diag(weights) - U U'. `own` times its transpose is this equation's part of `precision`."""
 
-    def __init__(self, pull: sparse.csr_array, factor: np.ndarray) -> None:
-        self._pull, self._factor = pull, np.ascontiguousarray(factor)
+    def __init__(self, own: sparse.csr_array, roots: np.ndarray, precision: sparse.csr_array) -> None:
+        self._own, self._pull, self._precision = own, own @ sparse.diags_array(roots), precision
+        # The margin keeps the metric definite where the cells take all that an equation's rows hold.
+        self._factor = np.ascontiguousarray(_banded_factor(precision, margin=1e-7))
+
+    def at_stake(self, errors: np.ndarray, kept: float) -> float:
+        """The most that the other equations could gain, in this one's metric, if it let go of the cells."""
+        others = _banded_factor(self._precision - kept * (self._own @ self._own.T), margin=1e-7)
+        return float((dtbtrs(others, self._pull @ errors, "L")[0] ** 2).sum())
 
     def of(self, columns: Any) -> np.ndarray:
         """U' columns, for a sparse matrix or an array whose first axis is the rows."""

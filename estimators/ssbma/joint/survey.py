@@ -28,7 +28,7 @@ from estimators.ssbma.sources.spectra import Spectra
 from .own_pasts import own_pasts
 
 LAGS, FIRST_ORDER = 12, 6
-MOST_ROUNDS = 5
+MOST_ROUNDS = 4
 CLEAR, PURE = 5.0, 1e-3
 """The log evidence with which a signal needs a source; and the most noise that a test signal has."""
 SLACK = 0.01
@@ -90,8 +90,12 @@ class Survey:
 
     @cached_property
     def lags(self) -> int:
-        onsets = (link.onset for equation in self.equations for link in equation.links.values())
-        return min(self.memory, max(LAGS, max(onsets, default=0) + LAGS // 2))
+        return max(map(self._lags_for, self.equations))
+
+    def _lags_for(self, equation: Equation) -> int:
+        """Enough for its latest link; in a few steps, so that equations can share their products."""
+        latest = max((link.onset for link in equation.links.values()), default=0)
+        return min(self.memory, LAGS * -(-(latest + LAGS // 2) // LAGS))
 
     @property
     def cost(self) -> float:
@@ -266,15 +270,16 @@ class Survey:
     def sketched(self, bar: float = 0.0, lags: int | None = None, only: list[int] | None = None) -> "Survey":
         wanted = range(len(self.equations)) if only is None else only
         targets = [target for target in wanted if self.candidates[target].first_lags]
-        sketch_one = partial(self._sketch, bar, lags or self.lags)
+        sketch_one = partial(self._sketch, bar, lags)
         # Drivers are sought on one view, whose products another process would not bring back.
         run = map if self.drivers and not needs_shortlist(self.view, lags or self.lags) else self.run
         fits = dict(zip(targets, run(sketch_one, targets), strict=True))
         return replace(self, equations=[fits.get(t, earlier) for t, earlier in enumerate(self.equations)])
 
-    def _sketch(self, bar: float, lags: int, target: int) -> Equation:
+    def _sketch(self, bar: float, lags: int | None, target: int) -> Equation:
         candidates = replace(self.candidates_of(target), first_order=self.view.is_sparse[target])
         starts = [earlier := self.equations[target]]
+        lags = lags or self._lags_for(earlier)
         signals = shortlist(self.view, candidates, earlier, lags)
         regression = Regression(self.view, target, lags, signals, self.sources(target))
         # Links may be standing in for a source that is common elsewhere, and then keep it out.
