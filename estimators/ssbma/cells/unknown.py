@@ -74,7 +74,7 @@ class Unknown:
 
 
 class Loss:
-    """U with metric = diag(weights) - U U'. `own` times its transpose is this equation's part of `precision`."""
+    """U with metric = diag(weights) - U U'. This equation's part of `precision` is own @ own.T."""
 
     def __init__(self, own: sparse.csr_array, roots: np.ndarray, precision: sparse.csr_array) -> None:
         self._own, self._pull, self._precision = own, own @ sparse.diags_array(roots), precision
