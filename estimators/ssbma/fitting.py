@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from .equation import Equation
+from .joint.offers import beside_inputs
 from .joint.survey import Survey
 from .links.candidates import Candidates
 from .links.cavity import Cavity
@@ -74,10 +75,11 @@ def _screened(fit: Fit, candidates: Candidates, equation: Equation) -> dict[int,
 
 def _fit(survey: Survey, candidates: Candidates, lags: int, signals: np.ndarray, start: Equation) -> Fit:
     target = candidates.target
-    offers = [] if survey.is_plain else survey.sources(target)
-    waived = survey.equations[target].chosen if survey.waives else {}
-    sources = [s if s.key in waived else survey.beside_inputs(s) for s in offers]
-    sources += survey.sensor_noise(target, lags)
+    sources = [] if survey.is_plain else survey.sources(target)
+    if survey.set_inputs:
+        waived = survey.equations[target].chosen if survey.waives else {}
+        sources = [source if source.key in waived else beside_inputs(source) for source in sources]
+    sources = sources + survey.sensor_noise(target, lags)
     regression = Regression(survey.view, target, lags, signals, sources)
     candidates = candidates.among(regression.places)
     coefficients, links, chosen = np.zeros(FILTER), regression.placed(start.links), start.chosen

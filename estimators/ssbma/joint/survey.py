@@ -1,6 +1,5 @@
 """A quick fit of the whole network, to settle what all equations share: cells, noise and sources."""
 
-from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
@@ -19,26 +18,21 @@ from estimators.ssbma.regression import Regression
 from estimators.ssbma.selection import sketch
 from estimators.ssbma.shortlist import needs_shortlist, shortlist
 from estimators.ssbma.sources import levels
-from estimators.ssbma.sources.cycles import Cycle, changing_strength, find_cycles
+from estimators.ssbma.sources.cycles import Cycle, changing_strength
 from estimators.ssbma.sources.drivers import TAPS, Drivers
+from estimators.ssbma.sources.lines import find_cycles
 from estimators.ssbma.sources.sensors import sensor_source
-from estimators.ssbma.sources.source import Key, Source
+from estimators.ssbma.sources.source import Source
 from estimators.ssbma.sources.spectra import Spectra
 
+from . import offers
 from .own_pasts import own_pasts
 
 LAGS, FIRST_ORDER = 12, 6
 MOST_ROUNDS = 4
-CLEAR, PURE = 5.0, 1e-3
-"""The log evidence with which a signal needs a source; and the most noise that a test signal has."""
 SLACK = 0.01
 """What spoils a log is never fitted exactly. The rest lets a false link explain about this share of an
 error, however long the log, so only what a link explains beyond it is evidence."""
-COMMON_LOG_ODDS = -5.0
-"""That a source acts on each signal with even odds."""
-BESIDE_INPUTS = -60.0
-"""Added to the log odds of trends and events. A plant's slow response to its inputs passes for them.
-It is waived where links from other outputs would take their place."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,36 +121,11 @@ class Survey:
 
     @cached_property
     def _common(self) -> set[Hashable]:
-        """The families of sources that act on many signals. In each alone, the evidence may be slight."""
-        evidence: dict[Hashable, float] = defaultdict(float)
-        for equation in self.equations:
-            best: dict[Hashable, float] = defaultdict(lambda: -np.inf)
-            for key, factor in equation.log_factors.items():
-                best[_family(key)] = max(best[_family(key)], factor)
-            for family, factor in best.items():
-                evidence[family] += min(np.logaddexp(0.0, factor) - np.log(2), -COMMON_LOG_ODDS)
-        shared = {_family(source.key) for source in self.shared_sources}
-        return {family for family in shared if evidence[family] + COMMON_LOG_ODDS > 0}
+        return offers.common_families(self.shared_sources, self.equations)
 
     @cached_property
     def _offers(self) -> list[Source]:
-        offers = []
-        for source in self.shared_sources:
-            odds = max(source.log_odds, 0.0) if _family(source.key) in self._common else source.log_odds
-            offers.append(replace(source, log_odds=odds, pervasive=self._is_pervasive(source)))
-        return offers
-
-    def _is_pervasive(self, source: Source) -> bool:
-        """Whether several signals that have links need it all the same, so that it is no test signal's own.
-
-        Any signal that carries it is then a cheap copy, and would be linked just to save the source's cost.
-        """
-        if source.kind not in ("cycle", "event"):
-            return False
-        linked = [bool(equation.links.keys() - {signal}) for signal, equation in enumerate(self.equations)]
-        needs = [equation.log_factors.get(source.key, 0.0) > CLEAR for equation in self.equations]
-        pure = [source.kind == "cycle" and equation.noise < PURE for equation in self.equations]
-        return not any(pure) and np.logical_and(linked, needs).sum() >= max(2, len(needs) / 5)
+        return offers.offered(self.shared_sources, self.equations, self._common)
 
     def candidates_of(self, target: int) -> Candidates:
         imperfect = self.drivers or self._common or self.view.changing.any() or self.view.is_sparse.any()
@@ -167,12 +136,6 @@ class Survey:
         if not self.drivers or target in self.undriven:
             return self._offers
         return self._offers + self.drivers.sources(target, self.view.row_sizes)
-
-    def beside_inputs(self, source: Source) -> Source:
-        if not self.set_inputs:
-            return source
-        odds = source.log_odds + BESIDE_INPUTS * (source.kind in ("trend", "event"))
-        return replace(source, log_odds=odds, pervasive=False)
 
     def sensor_noise(self, target: int, lags: int) -> list[Source]:
         if not self.noisy_sensors:
@@ -283,7 +246,7 @@ class Survey:
         signals = shortlist(self.view, candidates, earlier, lags)
         regression = Regression(self.view, target, lags, signals, self.sources(target))
         # Links may be standing in for a source that is common elsewhere, and then keep it out.
-        lacking = self._common - set(map(_family, earlier.chosen))
+        lacking = self._common - set(map(offers.family, earlier.chosen))
         if lacking and len(earlier.links) > 1 and not (self.drivers or bar):
             starts.append(replace(earlier, links={}))
         listed, bar = candidates.among(regression.places), max(bar - candidates.toll, 0.0)
@@ -291,13 +254,9 @@ class Survey:
         if not (self.set_inputs and fit.has("trend", "event")):
             return fit
         contest = regression.contest
-        contest.sources = {key: self.beside_inputs(source) for key, source in contest.sources.items()}
+        contest.sources = {key: offers.beside_inputs(source) for key, source in contest.sources.items()}
         wary = sketch(regression, listed, fit, bar)
         return fit if wary.links.keys() - fit.links.keys() - set(self.set_inputs) else wary
-
-
-def _family(key: Key) -> Hashable:
-    return key[0] if key[0] in ("trend", "record level") else key
 
 
 def _view(log: Log, equations: Sequence[Equation], wild: np.ndarray | None) -> View:

@@ -21,8 +21,8 @@ from estimators.ssbma.links.posterior import FILTER
 from estimators.ssbma.links.products import FilteredProducts
 from estimators.ssbma.regression import Regression
 from estimators.ssbma.sources import drivers, levels, source
-from estimators.ssbma.sources.cycles import find_cycles
 from estimators.ssbma.sources.drivers import Drivers
+from estimators.ssbma.sources.lines import find_cycles
 from estimators.ssbma.sources.source import Source, Strength
 from estimators.ssbma.sources.spectra import Spectra
 
