@@ -19,6 +19,8 @@ MOST_SIGNALS, MOST_COLUMNS = 32, 1400
 """Up to this many signals, and signals times lags, there is no shortlist."""
 NEWCOMERS, NEW_COLUMNS, FEWEST_NEWCOMERS = 10, 600, 3
 """A shortlist has the links, their closest rivals, and this many more signals or columns."""
+ALIKE = 1e-4
+"""The least share of a signal's news that is its own, well above rounding error."""
 RATES, SIZES = (0.35, 1.5), (12.0, 50.0)
 """The responses that the screen looks for: their decays, and the noise variances that they explain."""
 
@@ -41,7 +43,7 @@ def shortlist(view: View, candidates: Candidates, equation: Equation, lags: int)
 
 
 def screen(view: View, candidates: Candidates, equation: Equation, lags: int) -> np.ndarray:
-    """Each signal's log Bayes factor for a link, if its lags were unrelated to all else in the equation."""
+    """Each signal's log Bayes factor for a link, if it were related to the links only within the sample."""
     target, news = candidates.target, view.news
     rows = len(news)
     counted = (view.log.age[:rows] >= max(lags, equation.lags)) & (view.errors[:rows, target] != 0)
@@ -50,8 +52,14 @@ def screen(view: View, candidates: Candidates, equation: Equation, lags: int) ->
     errors = (errors - errors @ roots**2 / (roots @ roots + 1e-300)) * roots
     errors = (errors / np.sqrt(errors @ errors / max(counted.sum(), 1) + 1e-30)).clip(-SHOCK, SHOCK)
     later = sliding_window_view(np.pad(errors * roots, (0, lags)).astype(np.float32), rows)
-    information = (roots**2).astype(np.float32) @ view.memo.get("squares", lambda: news**2)
-    squares = (np.ascontiguousarray(later) @ news).T ** 2 / (information[:, None] + 1e-20)
+    weights, linked = (roots**2).astype(np.float32), sorted(equation.links.keys() - {target})
+    both = np.vstack([later, news[:, linked].T * weights], dtype=np.float32) @ news
+    products, likeness = both[: lags + 1].astype(float), both[lags + 1 :].astype(float)
+    information = weights @ view.memo.get("squares", lambda: news**2) + 1e-20
+    # A signal that is much like the linked ones shows only by what sets it apart from them.
+    shares = np.linalg.solve(likeness[:, linked] + np.diag(ALIKE * information[linked]), likeness)
+    apart = np.maximum(information - (likeness * shares).sum(axis=0), ALIKE * information)
+    squares = (((products - products[:, linked] @ shares) ** 2 / apart).T).astype(np.float32)
     at_once = [source for source, first in candidates.first_lags.items() if not first]
     squares[np.setdiff1d(np.arange(len(squares)), at_once), 0] = 0.0
     shares, costs = _hypotheses(lags)

@@ -1,5 +1,6 @@
 """What the benchmark is made of: sections of cases, each of which returns a timing or rows of its own."""
 
+import resource
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -47,10 +48,10 @@ class Timing:
 
     @contextmanager
     def running(self) -> Iterator[None]:
-        wall, processor = time.perf_counter(), time.process_time()
+        wall, processor = time.perf_counter(), _processor_time()
         yield
         self.seconds += time.perf_counter() - wall
-        self.processor_seconds += time.process_time() - processor
+        self.processor_seconds += _processor_time() - processor
 
 
 def quality(scores: Sequence[dict[str, Any]]) -> str:
@@ -58,3 +59,9 @@ def quality(scores: Sequence[dict[str, Any]]) -> str:
     excess = geometric_mean(max(float(each["excess_error"]), _EXCESS_FLOOR) for each in scores)
     wrong = fmean(float(each["false_positives"]) + float(each["false_negatives"]) for each in scores)
     return f"excess error {excess:.3g}, wrong links {wrong:.1f}"
+
+
+def _processor_time() -> float:
+    """With that of the processes that a fit has forked."""
+    children = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return time.process_time() + children.ru_utime + children.ru_stime

@@ -30,6 +30,16 @@ def test_there_may_be_more_links_than_the_first_shortlist_holds():
     assert np.flatnonzero(model.support).tolist() == [*range(count), 79]
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_sources_are_told_from_their_near_copies(seed):
+    """Each signal is the one before it plus a little news."""
+    rng = np.random.default_rng(seed)
+    values = rng.standard_normal((500, 1)) + 0.15 * rng.standard_normal((500, 120)).cumsum(axis=1)
+    sources = [20, 27, 33, 60, 68, 100]
+    values[:, -1] = np.roll(values[:, sources] @ [1, 1, -1, 1, 1, -1], 1) + 0.2 * rng.standard_normal(500)
+    assert np.flatnonzero(SSBMA().fit(values, 119).support[:-1]).tolist() == sources
+
+
 @pytest.mark.parametrize("seed", range(2))
 def test_a_shortlist_gives_what_all_the_signals_give(seed, monkeypatch):
     values = crowd(seed, 50, [1, 4, 9])
