@@ -11,7 +11,7 @@ from estimators.ssbma import shortlist
 
 def crowd(seed, count, lags):
     """The first signals act on the last, one at each of these lags."""
-    values = lfilter([1], [1, -0.5], np.random.default_rng(seed).standard_normal((900, count)), axis=0)
+    values = lfilter([1], [1, -0.5], np.random.default_rng(seed).standard_normal((1100, count)), axis=0)
     for source, lag in enumerate(lags):
         values[lag:, -1] += 0.4 * values[:-lag, source]
     return values
