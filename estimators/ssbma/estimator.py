@@ -1,8 +1,8 @@
 """SSBMA: survey the log, fit each target in full, and hand back models that carry what was found."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from estimators.base import Estimator, Run
 from estimators.data.problem import Problem
@@ -10,6 +10,7 @@ from estimators.data.signals import Signals
 from estimators.models.model import Model
 from estimators.models.unmeasured import Finding, Kind
 from estimators.numerics.threads import one_blas_thread
+from estimators.numerics.workers import Workers
 
 from .equation import Equation
 from .fitting import fit_target
@@ -38,7 +39,7 @@ class SSBMA(Estimator):
     fills_gaps = forks = True
 
     def solve(self, problem: Problem) -> Model:
-        return self._solve([problem], [], _in_turn)[0]
+        return self._solve([problem], [], Workers(1))[0]
 
     def solve_all(self, problems: Sequence[Problem], run: Run) -> list[Model]:
         inputs = set(range(len(problems[0].signals))) - {problem.target for problem in problems}
@@ -71,7 +72,7 @@ class SSBMA(Estimator):
 def find_unmeasured(signals: Signals) -> tuple[Finding, ...]:
     """What SSBMA's survey finds in these signals beside their links."""
     with one_blas_thread():
-        return findings_of(settle(signals, [], [], None, _in_turn), signals, [])
+        return findings_of(settle(signals, [], [], None, Workers(1)), signals, [])
 
 
 class _Fitted(NamedTuple):
@@ -110,7 +111,3 @@ def _predictors(survey: Survey, models: list[Model], run: Run) -> dict[int, Equa
         return fit_target(plain, model.target, model.lags, start).equation()
 
     return {model.target: equation for model, equation in zip(driven, run(fit, driven), strict=True)}
-
-
-def _in_turn(function: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:
-    return list(map(function, items))

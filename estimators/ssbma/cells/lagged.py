@@ -8,11 +8,12 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import sparse
 
+from estimators.data import gram
 from estimators.data.sharing import Memo
 
 JITTER = 1e-11
 """Variance added to every column, well above rounding error, so that exact fits stay definite."""
-KEPT_VALUES, CHUNK_VALUES = 1 << 24, 1 << 20
+KEPT_VALUES = 1 << 24
 
 
 class Windows:
@@ -23,9 +24,10 @@ class Windows:
         self._once = Memo().get
 
     def at(self, rows: np.ndarray) -> np.ndarray:
-        lag = np.arange(self.width)
-        past = self.values[np.maximum(rows[:, None] - lag, 0)] * (lag <= self._age[rows, None])[..., None]
-        return past.swapaxes(1, 2).copy()
+        past = gram.windows(self.values, rows, self.width).reshape(
+            len(rows), self.values.shape[1], self.width
+        )
+        return past * (np.arange(self.width) <= self._age[rows, None, None])
 
     @property
     def all(self) -> np.ndarray:
@@ -37,7 +39,7 @@ class Windows:
         if rows * size <= KEPT_VALUES:
             yield slice(None), self.all.reshape(rows, size)
             return
-        for start in range(0, rows, step := max(256, CHUNK_VALUES // size)):
+        for start in range(0, rows, step := max(256, gram.CHUNK_VALUES // size)):
             stop = min(start + step, rows)
             yield slice(start, stop), self._between(start, stop).reshape(-1, size)
 

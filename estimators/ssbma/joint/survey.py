@@ -253,8 +253,7 @@ class Survey:
         fit = min((sketch(regression, listed, start, bar) for start in starts), key=lambda fit: fit.cost)
         if not (self.set_inputs and fit.has("trend", "event")):
             return fit
-        contest = regression.contest
-        contest.sources = {key: offers.beside_inputs(source) for key, source in contest.sources.items()}
+        regression.contest.change_terms(offers.beside_inputs)
         wary = sketch(regression, listed, fit, bar)
         return fit if wary.links.keys() - fit.links.keys() - set(self.set_inputs) else wary
 

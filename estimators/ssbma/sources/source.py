@@ -1,6 +1,6 @@
 """An unmeasured source as a few columns of a regression, and its contest with the links."""
 
-from collections.abc import Collection, Hashable, Sequence
+from collections.abc import Callable, Collection, Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -136,9 +136,13 @@ class Contest:
         fit = self.bare.rows / 2 * np.log(links.residual / left.residual)
         return chosen, fit - left.occam - sum(strength.cost for strength in chosen.values())
 
+    def change_terms(self, change: Callable[[Source], Source]) -> None:
+        """`change` must leave a source's columns as they are, since their products are kept."""
+        self.sources = {key: change(source) for key, source in self.sources.items()}
+
     def relaxed(self, links: Cavity, chosen: Chosen) -> Chosen:
         """With the pervasive sources, too, at the strengths that the evidence gives them."""
-        self.sources = {key: replace(source, pervasive=False) for key, source in self.sources.items()}
+        self.change_terms(lambda source: replace(source, pervasive=False))
         return self.choose(links, chosen)[0]
 
     def removed(self, chosen: Chosen) -> Products:
