@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy.sparse.csgraph import connected_components
 
-from .recursion import run, wire
+from .recursion import impulses, run, wire
 from .taps import Taps
 
 SPANS, SPAN = 64, 64
@@ -44,6 +45,32 @@ def largest_pole(taps: Taps) -> float:
         path[..., :lags], path[..., lags:] = path[..., SPAN:] / size, 0.0
     quarters = peaks.reshape(4, -1).max(axis=1)
     return float(np.exp((quarters[3] - quarters[1]) / (SPANS * SPAN // 2)))
+
+
+def fades(taps: Taps) -> bool:
+    """A quick test that most stable networks pass: a response falls to a millionth within a few spans."""
+    sizes = np.random.default_rng(0).standard_normal((1, len(taps)))
+    path = impulses(wire(taps, np.ones(len(taps), bool)), sizes, 8 * SPAN + taps.lags)
+    return bool(np.abs(path[..., 7 * SPAN :]).max() < 1e-6)
+
+
+def pole_slopes(taps: Taps, pole: float) -> np.ndarray:
+    """The derivative of the logarithm of the largest pole, of this size, by each of `taps.weights`.
+
+    It is that of a late free response's size, from the same equations run backwards with their links turned.
+    """
+    every, lags = np.ones(len(taps), bool), np.arange(taps.lags + 1)
+    level = taps.weights / pole**lags  # so that the response neither grows nor fades
+    sizes = np.random.default_rng(0).standard_normal((1, len(taps)))
+    path = impulses(wire(Taps(taps.places, level), every), sizes, SPANS * SPAN)
+    adjoint = np.where(np.arange(SPANS * SPAN) < SPANS * SPAN // 4, path[..., ::-1], 0.0)
+    adjoint = run(wire(Taps(taps.places.T, level), every), adjoint, 0)[0, :, ::-1]
+    windows = sliding_window_view(np.pad(path[0], ((0, 0), (taps.lags, 0))), len(lags), axis=1)
+    slopes = np.zeros(level.shape)
+    for target, source in np.argwhere(taps.linked):
+        slopes[taps.places[target, source]] = (adjoint[target] @ windows[source])[::-1]
+    # Multiplying each tap by c ** lag multiplies every pole by c, which sets the scale.
+    return np.asarray(slopes / pole**lags / (slopes * level * lags).sum())
 
 
 @dataclass(frozen=True, eq=False)

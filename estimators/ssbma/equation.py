@@ -32,6 +32,8 @@ class Equation:
     misfit: float = 0.0
     complexity: float = 0.0
     """With `misfit`, the negative log evidence; hidden drivers are charged apart."""
+    leeway: dict[int, np.ndarray] = field(default_factory=dict)
+    """Of a final fit: each link's (variables, lags + 1) change for each standard normal of the posterior."""
 
     @classmethod
     def of(

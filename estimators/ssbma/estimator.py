@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+import numpy as np
+
 from estimators.base import Estimator, Run
 from estimators.data.problem import Problem
 from estimators.data.signals import Signals
@@ -18,7 +20,8 @@ from .joint.settle import settle
 from .joint.survey import Survey
 from .memory import Probe
 from .result.findings import findings_of
-from .result.model import model_of
+from .result.model import model_of, moved
+from .result.stability import stabilising_changes
 from .result.surroundings import with_surroundings
 
 NOISY_EQUATIONS = 3
@@ -63,6 +66,10 @@ class SSBMA(Estimator):
         ):
             survey = survey.seen_through(_with_fits(survey, fits).equations)
             fits = _fit_all(survey, problems, run)
+        for target, change in _stabilising(survey, {t: fit.equation for t, fit in fits.items()}).items():
+            model, equation = fits[target]
+            model = moved(model, change, survey.view.log.scales)
+            fits[target] = _Fitted(model, replace(equation, taps=equation.taps + change))
         survey, models = _with_fits(survey, fits), [fit.model for fit in fits.values()]
         predictors = _predictors(survey, models, run)
         findings = findings_of(survey, signals, inputs)
@@ -99,8 +106,17 @@ def _with_fits(survey: Survey, fits: dict[int, _Fitted]) -> Survey:
     return replace(survey, equations=equations)
 
 
+def _stabilising(survey: Survey, equations: dict[int, Equation]) -> dict[int, np.ndarray]:
+    rows = int(survey.view.log.age.max()) + 1
+    return stabilising_changes(equations, lambda target: survey.candidates_of(target).toll, rows)
+
+
 def _predictors(survey: Survey, models: list[Model], run: Run) -> dict[int, Equation]:
-    """Hidden drivers cannot be foreseen; nor, beside inputs, should a doubtful trend be carried on."""
+    """The equations to predict with, where they are more than the links.
+
+    Hidden drivers cannot be foreseen; nor, beside inputs, should a doubtful trend be carried on. What
+    foretells them is the links that stand in for them in a fit without them.
+    """
     kinds: list[Kind] = ["hidden driver", "trend", "event"] if survey.set_inputs else ["hidden driver"]
     driven = [model for model in models if survey.equations[model.target].has(*kinds)]
     plain = replace(survey.without_drivers or survey, view=survey.view, noisy_sensors=False, waives=False)
@@ -108,6 +124,14 @@ def _predictors(survey: Survey, models: list[Model], run: Run) -> dict[int, Equa
     def fit(model: Model) -> Equation:
         sketched, final = plain.equations[model.target], survey.equations[model.target]
         start = replace(sketched, links=sketched.links | final.links)
-        return fit_target(plain, model.target, model.lags, start).equation()
+        return fit_target(plain, model.target, model.lags, start).final()
 
-    return {model.target: equation for model, equation in zip(driven, run(fit, driven), strict=True)}
+    every = {model.target: survey.equations[model.target] for model in models}
+    predictors = {
+        t: replace(e, taps=e.taps + e.sensor_responses) for t, e in every.items() if e.has("sensor noise")
+    }
+    predictors |= zip((model.target for model in driven), run(fit, driven), strict=True)
+    for target, change in _stabilising(survey, every | predictors).items() if predictors else ():
+        equation = predictors.get(target, every[target])
+        predictors[target] = replace(equation, taps=equation.taps + change)
+    return predictors

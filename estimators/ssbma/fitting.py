@@ -47,6 +47,14 @@ class Fit:
         taps = cavity.taps if taps is None else taps
         return Equation.of(self.regression, self.verdict.links, self.chosen, taps, cavity.residual, 0.0)
 
+    def final(self, taps: np.ndarray | None = None) -> Equation:
+        """The same, with its leeway."""
+        if (posterior := self.posterior) is None:
+            return self.equation(taps)
+        moves = posterior.responses(posterior.root).swapaxes(0, 1) * posterior.noise_variance**0.5
+        sources = self.regression.signals[posterior.selection.sources].tolist()
+        return replace(self.equation(taps), leeway=dict(zip(sources, moves, strict=True)))
+
 
 def fit_target(survey: Survey, target: int, lags: int, start: Equation | None = None) -> Fit:
     """From the survey's equation, unless there is a better `start`."""

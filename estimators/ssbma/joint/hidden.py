@@ -74,14 +74,15 @@ class _Trial(NamedTuple):
 
 
 def _annealed(survey: Survey, rival: _Trial) -> _Trial:
-    drivers, trials = Drivers.none(Spectra(survey.errors(with_drivers=True))).resized(), []
+    driven = len(survey.equations) - len(survey.undriven)
+    drivers, trials = Drivers.none(Spectra(survey.errors(with_drivers=True))).resized(driven), []
     for round_, bar in enumerate(BARS):
         if not drivers:
             break
         survey = replace(survey, drivers=drivers).sketched(bar)
         drivers = drivers.fitted(Spectra(survey.errors(with_drivers=True)))
         if round_ % 2:
-            drivers = drivers.resized()
+            drivers = drivers.resized(driven)
         trials.append(_Trial(replace(survey, drivers=drivers), _cost(survey, drivers)))
         if round_ and not _is_promising(trials[-1], rival):
             break

@@ -1,5 +1,7 @@
 """One fit as a `Model`, with its uncertainty, in the user's units."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.special import expit
 
@@ -32,7 +34,7 @@ def model_of(problem: Problem, fit: Fit) -> tuple[Model, Equation]:
         strengths[listed[selected]] = [verdict.strengths[place] for place in selected]
         dead_times[listed[selected]] = [max(verdict.scans[place].best.onset - 1, 0) for place in selected]
     equation, every_tap, every_band = (
-        fit.equation(taps),
+        fit.final(taps),
         np.zeros((count, width)),
         np.zeros((2, count, width)),
     )
@@ -56,6 +58,19 @@ def model_of(problem: Problem, fit: Fit) -> tuple[Model, Equation]:
         details={"hidden_driver": equation.has("hidden driver"), "converged": fit.converged},
     )
     return model, equation
+
+
+def moved(model: Model, change: np.ndarray, scales: np.ndarray) -> Model:
+    """With a `change` to its taps, in the units of the log, added to its responses, bands and draws."""
+    change = change * (scales[model.target] / scales)[:, None]
+    return replace(
+        model,
+        impulse_responses=model.impulse_responses + change,
+        bands=None if model.bands is None else model.bands + change,
+        draws=None
+        if model.draws is None
+        else (model.draws + change[model.support]).astype(model.draws.dtype),
+    )
 
 
 def _probabilities(log_odds: np.ndarray) -> np.ndarray:

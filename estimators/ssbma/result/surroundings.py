@@ -15,19 +15,16 @@ KNOTS = 200
 
 
 def with_surroundings(survey: Survey, models: list[Model], predictors: dict[int, Equation]) -> list[Model]:
-    """`predictors` are the fits without what cannot be foreseen, of the targets that have any such source."""
+    """`predictors` are the equations to predict with, where they are more than the links."""
     log = survey.view.log
     blank = Surroundings(log.log_centres, log.timed, codes=log.codes)
     finished = []
     for model in models:
         equation, found, scale = survey.equations[model.target], blank, log.scales[model.target]
-        responses = equation.sensor_responses
+        taps, equation = equation.taps, predictors.get(model.target, equation)
         if model.target in predictors:
-            # Those sources are not known in advance. What foretells them is the links that stood in for them.
-            taps, equation = equation.taps, predictors[model.target]
-            responses = equation.taps - taps
             model = replace(model, noise_variance=equation.noise * scale**2)
-        if responses.any():
+        if (responses := equation.taps - taps).any():
             found = replace(found, hidden_responses=responses * (scale / log.scales)[:, None])
         found = _with_levels(_with_cycles(found, equation, scale), equation, log, scale)
         if not len(found.levels):

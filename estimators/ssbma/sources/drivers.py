@@ -63,10 +63,10 @@ class Drivers:
             drivers = drivers._maximised(*drivers._posterior)
         return drivers
 
-    def resized(self) -> "Drivers":
-        """With as many drivers as these errors bear out."""
-        best = self
-        for move in (Drivers._fewer, Drivers._more):
+    def resized(self, driven: int) -> "Drivers":
+        """With as many drivers as the errors of this many signals bear out."""
+        best, most = self, min(MOST_DRIVERS, (driven - 1) // 2)
+        for move in (Drivers._fewer, lambda drivers: drivers._more() if len(drivers) < most else None):
             while (trial := move(best)) is not None and trial.cost < best.cost:
                 best = trial
             if best is not self:
@@ -129,8 +129,6 @@ class Drivers:
     def _more(self) -> "Drivers | None":
         """The new one starts as the principal component of what is left, and of its delayed copies."""
         spectra, signals, means = self.spectra, len(self.noise), self._posterior[0]
-        if len(self) >= min(MOST_DRIVERS, (signals - 1) // 2):
-            return None
         left = spectra.signals(spectra.values - means @ self._gains.mT) / np.sqrt(self.noise)
         stack = np.column_stack([np.roll(left, lag, axis=0) for lag in range(TAPS // 2)])
         driver = stack[:, signals : 2 * signals].sum(axis=1) + stack[:, signals + left.var(axis=0).argmax()]

@@ -147,15 +147,18 @@ def test_a_target_is_offered_the_driver_as_the_other_signals_show_it():
 @pytest.mark.parametrize("seed", range(2))
 def test_one_driver_is_found_with_its_covariances_and_none_in_white_noise(seed):
     model, errors, responses, noise = driven(seed, 3000, 0.6)
-    found = Drivers.none(model.spectra).resized()
+    found = Drivers.none(model.spectra).resized(errors.shape[1])
     assert len(found) == 1
+    assert not len(Drivers.none(model.spectra).resized(2)), "two signals cannot show a driver"
     impulse, scales = np.eye(1, 400)[0], model.spectra.scales
     colour = np.trim_zeros(found.colours[0].round(9), "b")[::-1]
     fitted = np.array([lfilter(taps, colour, impulse) for taps in found.loadings[:, 0]]) * scales[:, None]
     expected = autocovariances(responses, noise, 4)
     assert_allclose(autocovariances(fitted, found.noise * scales**2, 4), expected, atol=0.25)
     assert found.cost - found.occam < replace(model, occam=0.0).cost + 20
-    assert not len(Drivers.none(Spectra(np.random.default_rng(seed).permuted(errors, axis=0))).resized())
+    assert not len(
+        Drivers.none(Spectra(np.random.default_rng(seed).permuted(errors, axis=0))).resized(errors.shape[1])
+    )
 
 
 def wander(rng, shape):
