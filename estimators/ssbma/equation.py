@@ -1,8 +1,9 @@
 """One signal's equation: its links, and the unmeasured sources that act on it."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field, replace
 from graphlib import TopologicalSorter
+from typing import Any
 
 import numpy as np
 
@@ -65,7 +66,7 @@ class Equation:
             {int(regression.signals[place]): link for place, link in links.items()},
             chosen,
             coefficients,
-            parts,
+            parts | regression.known_parts,
             faint,
             contest.log_factors,
             misfit,
@@ -84,18 +85,31 @@ class Equation:
     def lags(self) -> int:
         return self.taps.shape[1] - 1
 
+    @property
+    def used(self) -> list[int]:
+        """The signals that it has taps on."""
+        return np.flatnonzero(self.taps.any(axis=1)).tolist()
+
+    def without(self, *names: Hashable) -> "Equation":
+        """With the sources of these names left in its errors."""
+        kept: Any = {
+            name: {key: value for key, value in getattr(self, name).items() if key[1] not in names}
+            for name in ("chosen", "coefficients", "parts")
+        }
+        return replace(self, **kept)
+
     def has(self, *kinds: Kind) -> bool:
         return any(key[0] in kinds for key in self.chosen)
 
     def errors(self, values: np.ndarray, target: int) -> np.ndarray:
         """They mean something only on rows with a whole window."""
         errors = values[:, target] - self.offset(len(values))
-        for source in np.flatnonzero(self.taps.any(axis=1)):
+        for source in self.used:
             errors -= np.convolve(values[:, source], self.taps[source])[: len(errors)]
         return errors
 
     def offset(self, rows: int, hidden: bool = True) -> np.ndarray:
-        parts = (part for key, part in self.parts.items() if hidden or not _is_hidden(key))
+        parts = (part for key, part in self.parts.items() if hidden or key[0] != "hidden driver")
         return sum(parts, np.full(rows, self.constant))
 
 
@@ -111,8 +125,3 @@ def joined(equations: Sequence[Equation], rows: int, hidden: bool = True) -> Dyn
     order = np.array(list(TopologicalSorter(at_once).static_order()))
     offsets = np.column_stack([equation.offset(rows, hidden) for equation in equations])
     return Dynamics(starts, np.concatenate(sources), taps[:, :width].copy(), offsets, order)
-
-
-def _is_hidden(key: Key) -> bool:
-    """Drift that several signals share is a slow driver, which must be seen in all of them."""
-    return key[0] == "hidden driver" or key[1] == "drift"

@@ -45,6 +45,8 @@ class Regression:
         if early is not None:
             weights, rows = weights + early * view.weights[:, target], rows + early.sum()
         self.weights = weights
+        self.known_parts: dict[Key, np.ndarray] = {}
+        """What adds to each row without being fitted here."""
 
         sources = [source.among(self.places) for source in sources]
         sources = sorted(sources, key=lambda source: (not source.is_shared, sparse.issparse(source.columns)))

@@ -12,20 +12,23 @@ from scipy.linalg import cho_solve
 from scipy.special import chdtrc
 
 from estimators.numerics.least_squares import ridge_cholesky
-from estimators.ssbma.sources.drivers import MOST_DRIVERS, TAPS, Drivers
+from estimators.ssbma.equation import Equation
+from estimators.ssbma.sources.drivers import TAPS, Drivers
 from estimators.ssbma.sources.source import dense
 from estimators.ssbma.sources.spectra import Spectra, without_common_parts
 
 from .survey import Survey
 
 FIRST_BAR = 25.0
-BARS = (15.0, 15.0, 5.0, 0.0)
+BARS = (40, 100, 40, 15, 15, 5, 0)
+RESIZE, GIVE_UP, STARTS, FIRST = (3, 5), 3, 'few slow', dict(few=2, slow=1, riv=2, again=2)
+SLOWEST, SLOW_SWEEPS, SLOW_BAR, MOST_DRIVERS = 0.06, 2, 60, 4
 """Log odds."""
 NEARLY = 30.0
 """In log evidence."""
 REDUNDANT = 1e-3
 """A signal is a sum of others if they leave less than this share of its changes."""
-COMMON_PARTS = 2
+COMMON_PARTS = 3
 
 
 def with_drivers(survey: Survey, targets: list[int]) -> Survey | None:
@@ -36,7 +39,7 @@ def with_drivers(survey: Survey, targets: list[int]) -> Survey | None:
     """
     undriven = {*survey.set_inputs, *_redundant(survey.view.log.values)}
     survey = replace(survey, undriven=tuple(sorted(undriven)))
-    if len(survey.equations) - len(undriven) < 3 or np.median(survey.view.log.age) < 2 * TAPS:
+    if len(survey.equations) - len(undriven) < 3 or np.median(survey.view.log.age) < 16:
         return None
     # One draw of the unknown cells serves all rivals, so that they explain the same numbers.
     frozen = replace(survey, view=survey.view.completed())
@@ -48,19 +51,12 @@ def with_drivers(survey: Survey, targets: list[int]) -> Survey | None:
         frozen = frozen.sketched()
         errors = frozen.errors()
     rival = _Trial(frozen, _cost(frozen, Drivers.none(Spectra(errors))))
-    best = _annealed(_with_few_links(frozen), rival)
-    # Where all the drivers that there may be are in use, some may stand for the links that the start lacked.
-    is_clear = (
-        best.cost < rival.cost and _spares_many(best, rival) and len(best.survey.drivers or ()) < MOST_DRIVERS
-    )
-    if related and not is_clear:
-        best = min(best, _annealed(frozen, rival), key=_with_tolls)
-    many_links = _spares_many(best, rival)
-    if not (related or many_links):  # the drivers then only stand for a few weak links or ill-fitted rows
-        return None
-    if many_links:
-        # Drivers that start afresh from better links often leave the last false ones behind.
-        best = min(best, _annealed(best.survey, rival), key=_with_tolls)
+    best = _Trial(frozen, np.inf)
+    for name in STARTS.split():
+        start = dict(few=_with_few_links, slow=_without_slow_parts, riv=lambda s: s, again=lambda s: best.survey)[name]
+        best = min(best, _annealed(start(frozen), rival, FIRST[name]), key=_with_tolls)
+        if not (related or _spares_many(best, rival)):
+            return None
     return (
         replace(best.survey, view=survey.view, without_drivers=replace(frozen, view=survey.view))
         if best.cost < rival.cost
@@ -73,20 +69,34 @@ class _Trial(NamedTuple):
     cost: float
 
 
-def _annealed(survey: Survey, rival: _Trial) -> _Trial:
-    driven = len(survey.equations) - len(survey.undriven)
-    drivers, trials = Drivers.none(Spectra(survey.errors(with_drivers=True))).resized(driven), []
+def _annealed(survey: Survey, rival: _Trial, first: int) -> _Trial:
+    survey = replace(survey, equations=[equation.without("drift") for equation in survey.equations])
+    most = min(MOST_DRIVERS, (len(survey.equations) - len(survey.undriven) - 1) // 2)
+    drivers, trials = Drivers.none(Spectra(survey.errors(with_drivers=True))).resized(min(first, most)), []
     for round_, bar in enumerate(BARS):
         if not drivers:
             break
-        survey = replace(survey, drivers=drivers).sketched(bar)
+        survey = replace(survey, drivers=drivers).sketched(bar * drivers.spectra.rows / 1500)
         drivers = drivers.fitted(Spectra(survey.errors(with_drivers=True)))
-        if round_ % 2:
-            drivers = drivers.resized(driven)
+        if round_ in RESIZE:
+            drivers = drivers.resized(min(len(drivers) + 1, most))
         trials.append(_Trial(replace(survey, drivers=drivers), _cost(survey, drivers)))
-        if round_ and not _is_promising(trials[-1], rival):
+        if round_ >= GIVE_UP and not _is_promising(trials[-1], rival):
             break
     return min(trials, key=_with_tolls) if drivers else _Trial(survey, np.inf)
+
+
+def _without_slow_parts(survey: Survey) -> Survey:
+    """Fitted afresh to all but the lowest frequencies, where a slow driver is strongest."""
+    survey = replace(survey, equations=_unlinked(survey), slowest=SLOWEST)
+    for _ in range(SLOW_SWEEPS):
+        drivers = Drivers.none(Spectra(survey.errors(with_drivers=True)))
+        survey = replace(survey, drivers=drivers).sketched(SLOW_BAR * drivers.spectra.rows / 1500)
+    return replace(survey, drivers=None, slowest=0.0)
+
+
+def _unlinked(survey: Survey) -> list[Equation]:
+    return [replace(e, links={s: e.links[s] for s in {i} & e.links.keys()}) for i, e in enumerate(survey.equations)]
 
 
 def _is_promising(trial: _Trial, rival: _Trial) -> bool:
@@ -121,11 +131,7 @@ def _with_few_links(survey: Survey) -> Survey:
     rest = without_common_parts((filled - known)[:, free] / sizes, min(COMMON_PARTS, (len(free) - 1) // 2))
     filled[:, free] = known[:, free] + sizes * rest
     apart = replace(view, filled=filled)
-    alone = [
-        replace(e, links={s: e.links[s] for s in {i} & e.links.keys()})
-        for i, e in enumerate(survey.equations)
-    ]
-    return replace(replace(survey, view=apart, equations=alone).sketched(FIRST_BAR), view=view)
+    return replace(replace(survey, view=apart, equations=_unlinked(survey)).sketched(FIRST_BAR), view=view)
 
 
 def _redundant(values: np.ndarray) -> list[int]:

@@ -27,6 +27,7 @@ from estimators.ssbma.sources.spectra import Spectra
 
 from . import offers
 from .own_pasts import own_pasts
+from .spectral import SpectralRegression
 
 LAGS, FIRST_ORDER = 12, 6
 MOST_ROUNDS = 4
@@ -58,6 +59,8 @@ class Survey:
     """Whether the trends and events that the survey took keep their odds beside inputs."""
     undriven: tuple[int, ...] = ()
     """Signals that neither have hidden drivers nor show them."""
+    exact: bool = True
+    slowest: float = 0.0
     without_drivers: "Survey | None" = None
     """As it was before there were drivers."""
 
@@ -239,12 +242,18 @@ class Survey:
         fits = dict(zip(targets, run(sketch_one, targets), strict=True))
         return replace(self, equations=[fits.get(t, earlier) for t, earlier in enumerate(self.equations)])
 
+    def _regression(self, target: int, lags: int, signals: np.ndarray) -> Regression:
+        if self.drivers is None or self.view.unknown or target in self.undriven or not self.exact:
+            return Regression(self.view, target, lags, signals, self.sources(target))
+        sources, earlier = self._offers, self.equations[target]
+        return SpectralRegression(self.view, target, lags, signals, sources, self.drivers, earlier, self.slowest)
+
     def _sketch(self, bar: float, lags: int | None, target: int) -> Equation:
         candidates = replace(self.candidates_of(target), first_order=self.view.is_sparse[target])
         starts = [earlier := self.equations[target]]
         lags = lags or self._lags_for(earlier)
         signals = shortlist(self.view, candidates, earlier, lags)
-        regression = Regression(self.view, target, lags, signals, self.sources(target))
+        regression = self._regression(target, lags, signals)
         # Links may be standing in for a source that is common elsewhere, and then keep it out.
         lacking = self._common - set(map(offers.family, earlier.chosen))
         if lacking and len(earlier.links) > 1 and not (self.drivers or bar):

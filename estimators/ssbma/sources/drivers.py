@@ -7,26 +7,53 @@ changes. So it is offered the drivers as the *other* signals show them, at leads
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy.linalg import solve_toeplitz
 
-from .source import Source
+from .source import Key, Source
 from .spectra import Spectra
 
-TAPS, MARGIN = 8, 2
-"""A driver may reach signals this many samples apart; an equation may shift it by the margin more."""
+TAPS = 12
+"""A driver may reach signals this many samples apart."""
 HIGHEST_ORDER = 12
-MOST_DRIVERS = 4
 THIRD_SIGNAL = 10.0
 """The least that a driver must explain of a third signal, in noise variances over the whole log."""
 STEPS = 10
 POOLING = 0.1
 """The share of a tap's prior variance that it has in common with the other taps of its loading."""
-FAINT = 0.05
-"""An equation may also use a driver at the lags after its loading's, with this share of the variance."""
+FAINT = 0.02
+"""An equation may use any tap of a loading, with at least this share of the largest one's variance."""
 LEAST_OWN_NOISE = 0.02
-"""A share of each error's variance. Without it, a driver could be one signal's own noise."""
+"""A share of each error's news. Without it, a driver could be one signal's own noise."""
+
+
+class Step(NamedTuple):
+    """One signal's whitened error given the others, linear in its loadings. The last axis is frequency."""
+
+    errors: np.ndarray
+    scales: np.ndarray
+    """What whitens it."""
+    fitted: np.ndarray
+    """What the present loadings explain."""
+    slopes: np.ndarray
+    """[driver, tap, frequency]: what each weight of the `sources` explains."""
+    sources: list[Source]
+    known_parts: dict[Key, np.ndarray]
+    """What the whitening foretells of each row."""
+
+
+class _Beside(NamedTuple):
+    """The drivers given all errors but one signal's. The first axis is the band."""
+
+    means: np.ndarray
+    spread: np.ndarray
+    """Their covariance with that signal's error."""
+    power: np.ndarray
+    left: np.ndarray
+    """The spectrum and the values of what they leave of that error."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,9 +90,9 @@ class Drivers:
             drivers = drivers._maximised(*drivers._posterior)
         return drivers
 
-    def resized(self, driven: int) -> "Drivers":
-        """With as many drivers as the errors of this many signals bear out."""
-        best, most = self, min(MOST_DRIVERS, (driven - 1) // 2)
+    def resized(self, most: int) -> "Drivers":
+        """With as many drivers as these errors bear out, up to `most`."""
+        best = self
         for move in (Drivers._fewer, lambda drivers: drivers._more() if len(drivers) < most else None):
             while (trial := move(best)) is not None and trial.cost < best.cost:
                 best = trial
@@ -84,29 +111,50 @@ class Drivers:
 
     def sources(self, target: int, sizes: np.ndarray) -> list[Source]:
         """The drivers as the other signals show them; `sizes` undo a weighting of the rows."""
+        return self._sources(target, self._beside(target), sizes)
+
+    def linearised(self, target: int, sizes: np.ndarray) -> Step:
+        spectra, beside = self.spectra, self._beside(target)
+        *sources, colour = self._sources(target, beside, sizes)
+        logs, turns = np.log(beside.power), np.exp(-1j * np.outer(np.arange(TAPS), spectra.angles))
+        scales = np.exp((logs @ spectra.counts / spectra.counts.sum() - logs) / 2)[spectra.bands]
+        errors = spectra.unbanded(beside.left, target)[0] * scales
+        # A loading moves the error's mean, and its power.
+        powers = 2 * (beside.spread.T[:, None] * turns).real / beside.power
+        means = spectra.unbanded(beside.means, target)[:, None] * scales * turns[:, spectra.bands]
+        slopes = means + errors * spectra.causal(powers)
+        shapes = self._shapes(target)[..., None] / spectra.scales[target]
+        known = {colour.key: colour.columns[:, 0] * spectra.scales[target]}
+        return Step(errors, scales, np.tensordot(self.loadings[target], slopes), slopes * shapes, sources, known)
+
+    def _beside(self, target: int) -> _Beside:
         (precision, evidence), gains = self._information, self._gains[:, target]
-        scaled = gains.conj() / self.noise[target]
-        others = evidence - self.spectra.values[:, :, target, None] * scaled[:, None]
+        scaled, errors = gains.conj() / self.noise[target], self.spectra.values[:, :, target, None]
         covariance = np.linalg.inv(precision - scaled[..., None] * gains[:, None])
-        means = others @ covariance.mT
-        padded = np.pad(self.spectra.signals(means).T, ((0, 0), (TAPS + MARGIN, MARGIN)))
-        priors = np.pad(self.priors[target], ((0, 0), (MARGIN, MARGIN)))
-        priors = priors / priors.max(axis=1, keepdims=True)
-        shapes = np.sqrt(priors + FAINT * np.maximum.accumulate(priors, axis=1) + FAINT**2)
-        rows = np.arange(len(sizes))[:, None] + TAPS + MARGIN - np.arange(-MARGIN, TAPS + MARGIN)
+        means = (evidence - errors * scaled[:, None]) @ covariance.mT
+        spread = (covariance @ gains.conj()[..., None])[..., 0]
+        power = self.noise[target] + (gains * spread).sum(axis=1).real
+        return _Beside(means, spread, power, errors - means @ gains[..., None])
+
+    def _shapes(self, target: int) -> np.ndarray:
+        """[driver, tap] prior deviations of the loadings, up to a factor for each driver."""
+        priors = self.priors[target]
+        return np.sqrt(priors / priors.max(axis=1, keepdims=True) + FAINT)
+
+    def _sources(self, target: int, beside: _Beside, sizes: np.ndarray) -> list[Source]:
+        spectra = self.spectra
+        padded = np.pad(spectra.signals(beside.means).T, ((0, 0), (TAPS - 1, 0)))
+        windows = sliding_window_view(padded, TAPS, axis=1)[..., ::-1]
         sources = [
-            Source("hidden driver", number, signal[rows] * sizes[:, None] * shape, 0.0)
-            for number, (signal, shape) in enumerate(zip(padded, shapes, strict=True))
+            Source("hidden driver", number, columns * sizes[:, None] * shape, 0.0)
+            for number, (columns, shape) in enumerate(zip(windows, self._shapes(target), strict=True))
         ]
         # What the others do not show of the drivers colours the error. If the own past took that up, the
         # errors would no longer be those of this model.
-        spectra = self.spectra
-        power = self.noise[target] + np.einsum("bk,bkl,bl->b", gains, covariance, gains.conj()).real
         waves = np.cos(np.outer(np.arange(HIGHEST_ORDER + 1), spectra.angles))
-        covariances = waves @ (power * spectra.counts)
+        covariances = waves @ (beside.power * spectra.counts)
         taps = solve_toeplitz(covariances[:-1], covariances[1:])
-        left = spectra.signals(spectra.values[:, :, target, None] - means @ gains[..., None])[:, 0]
-        foreseen = np.convolve(left, np.append(0.0, taps))[: len(sizes)] * sizes
+        foreseen = np.convolve(spectra.signals(beside.left)[:, 0], np.append(0.0, taps))[: len(sizes)] * sizes
         return [*sources, Source("hidden driver", "colour", foreseen[:, None], 0.0)]
 
     def shares(self) -> np.ndarray:
@@ -194,7 +242,7 @@ class Drivers:
             POOLING * pooled + (1 - POOLING) * loadings**2 / used + 1e-2 / gram.diagonal().reshape(count, -1)
         )
         occam = (occam + order * np.log(spectra.rows)) / 2 + signals * count
-        return Drivers(spectra, loadings, priors, np.maximum(left, LEAST_OWN_NOISE), colours, occam)
+        return Drivers(spectra, loadings, priors, np.maximum(left, LEAST_OWN_NOISE * spectra.news), colours, occam)
 
 
 def _autoregressions(covariances: np.ndarray, rows: int) -> tuple[np.ndarray, int]:

@@ -13,7 +13,8 @@ class Spectra:
     """Errors at unit variance, as [band, frequency, signal]. Rows of NaN are left out."""
 
     def __init__(self, errors: np.ndarray) -> None:
-        self.rows, self._span = int((~np.isnan(errors[:, 0])).sum()), len(errors)
+        self.known = ~np.isnan(errors[:, 0])
+        self.rows = int(self.known.sum())
         bridged = _bridged(errors)
         self.length = len(bridged)
         self.scales = bridged.std(axis=0) * np.sqrt(self.length / self.rows) + 1e-150
@@ -24,19 +25,41 @@ class Spectra:
         places = np.array(edges[:-1])[:, None] + np.arange(size)
         self._places = places * (places < np.array(edges[1:])[:, None])
         self.counts = np.count_nonzero(self._places, axis=1)
+        self.bands = np.nonzero(self._places)[0]
+        """Of each frequency."""
         self.angles = 2 * np.pi * self._places.sum(axis=1) / self.counts / self.length
         self.values = self.banded(bridged / self.scales)
-        self.power = (np.abs(self.values) ** 2).sum(axis=(0, 1)) / frequencies
+        powers = (np.abs(self.values) ** 2).sum(axis=1)
+        self.power = powers.sum(axis=0) / frequencies
+        self.news = np.exp(self.counts @ np.log(powers / self.counts[:, None] + 1e-150) / frequencies)
+        """The variance that each signal's own past does not foretell (Kolmogorov)."""
 
     def banded(self, signals: np.ndarray) -> np.ndarray:
         transform = rfft(signals, self.length, axis=0) / np.sqrt(self.rows)
         transform[0] = 0.0
         return transform[self._places]
 
+    def of(self, columns: np.ndarray) -> np.ndarray:
+        """[column, frequency] of the same rows of other columns. Their sums of squares are kept."""
+        transform = rfft(_bridged(np.where(self.known[:, None], columns, np.nan)).T)[:, 1:]
+        return np.ascontiguousarray(transform * np.sqrt(2 / self.length))
+
+    def unbanded(self, values: np.ndarray, signal: int) -> np.ndarray:
+        """[column, frequency] from [band, frequency, column], as `of` gives it in this signal's units."""
+        return values[self._places > 0].T * self.scales[signal] * np.sqrt(2 * self.rows / self.length)
+
+    def causal(self, values: np.ndarray) -> np.ndarray:
+        """[..., frequency] strictly causal filters, whose real parts are half these [..., band] values
+        less their mean. Such a filter is the logarithm of a spectrum's factor.
+        """
+        taps = irfft(values[..., np.append(0, self.bands)], self.length)
+        taps[..., 0] = taps[..., self.length // 2 :] = 0.0
+        return rfft(taps)[..., 1:]
+
     def signals(self, values: np.ndarray) -> np.ndarray:
         """Back from [band, frequency, column] to (rows, columns)."""
         flat = values[self._places > 0]
-        return irfft(np.vstack([0 * flat[:1], flat]), self.length, axis=0)[: self._span] * np.sqrt(self.rows)
+        return irfft(np.vstack([0 * flat[:1], flat]), self.length, axis=0)[: len(self.known)] * np.sqrt(self.rows)
 
 
 def without_common_parts(signals: np.ndarray, count: int) -> np.ndarray:
