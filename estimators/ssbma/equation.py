@@ -101,9 +101,9 @@ class Equation:
     def has(self, *kinds: Kind) -> bool:
         return any(key[0] in kinds for key in self.chosen)
 
-    def errors(self, values: np.ndarray, target: int) -> np.ndarray:
+    def errors(self, values: np.ndarray, target: int, hidden: bool = True) -> np.ndarray:
         """They mean something only on rows with a whole window."""
-        errors = values[:, target] - self.offset(len(values))
+        errors = values[:, target] - self.offset(len(values), hidden)
         for source in self.used:
             errors -= np.convolve(values[:, source], self.taps[source])[: len(errors)]
         return errors

@@ -14,6 +14,7 @@ from scipy.special import chdtrc
 from estimators.numerics.least_squares import ridge_cholesky
 from estimators.ssbma.equation import Equation
 from estimators.ssbma.sources.drivers import TAPS, Drivers
+from estimators.ssbma.sources.readings import Sensors
 from estimators.ssbma.sources.source import dense
 from estimators.ssbma.sources.spectra import Spectra, without_common_parts
 
@@ -21,7 +22,9 @@ from .survey import Survey
 
 FIRST_BAR = 25.0
 BARS = (40, 100, 40, 15, 15, 5, 0)
-RESIZE, GIVE_UP, STARTS, FIRST = (3, 5), 3, 'few slow', dict(few=2, slow=1, riv=2, again=2)
+GATE = True
+V0, W0 = 0.6, 1e-4
+RESIZE, GIVE_UP, STARTS, FIRST = (3, 5), 3, 'few_2,slow_1', dict(few=2, slow=1, riv=2, again=2)
 SLOWEST, SLOW_SWEEPS, SLOW_BAR, MOST_DRIVERS = 0.06, 2, 60, 4
 """Log odds."""
 NEARLY = 30.0
@@ -45,17 +48,17 @@ def with_drivers(survey: Survey, targets: list[int]) -> Survey | None:
     frozen = replace(survey, view=survey.view.completed())
     errors = frozen.errors()
     related = _are_related(errors, targets)
-    if not (related or any(survey.equations[t].chosen or survey.view.changing[t] for t in targets)):
+    if GATE and not (related or any(survey.equations[t].chosen or survey.view.changing[t] for t in targets)):
         return None
     if len(targets) < len(survey.equations) and survey.is_plain:
         frozen = frozen.sketched()
         errors = frozen.errors()
     rival = _Trial(frozen, _cost(frozen, Drivers.none(Spectra(errors))))
     best = _Trial(frozen, np.inf)
-    for name in STARTS.split():
-        start = dict(few=_with_few_links, slow=_without_slow_parts, riv=lambda s: s, again=lambda s: best.survey)[name]
-        best = min(best, _annealed(start(frozen), rival, FIRST[name]), key=_with_tolls)
-        if not (related or _spares_many(best, rival)):
+    for name in STARTS.split(","):
+        start = dict(few=_with_few_links, slow=_without_slow_parts, riv=lambda s: s, again=lambda s: best.survey)[name.split('_')[0]]
+        best = min(best, _annealed(start(frozen), rival, float(name.split('_')[1])), key=_with_tolls)
+        if GATE and not (related or _spares_many(best, rival)):
             return None
     return (
         replace(best.survey, view=survey.view, without_drivers=replace(frozen, view=survey.view))
@@ -72,12 +75,16 @@ class _Trial(NamedTuple):
 def _annealed(survey: Survey, rival: _Trial, first: int) -> _Trial:
     survey = replace(survey, equations=[equation.without("drift") for equation in survey.equations])
     most = min(MOST_DRIVERS, (len(survey.equations) - len(survey.undriven) - 1) // 2)
-    drivers, trials = Drivers.none(Spectra(survey.errors(with_drivers=True))).resized(min(first, most)), []
+    spectra, trials, sensors = Spectra(survey.errors(with_drivers=True)), [], None
+    if first % 1:
+        free = np.setdiff1d(np.arange(len(survey.equations)), survey.undriven)
+        sensors = Sensors(free, np.outer([V0, W0], (spectra.news * spectra.scales**2)[free]), np.zeros(0))
+    drivers = survey.refitted(Drivers.none(spectra, sensors), 0).resized(min(int(first), most))
     for round_, bar in enumerate(BARS):
         if not drivers:
             break
         survey = replace(survey, drivers=drivers).sketched(bar * drivers.spectra.rows / 1500)
-        drivers = drivers.fitted(Spectra(survey.errors(with_drivers=True)))
+        drivers = survey.refitted(drivers)
         if round_ in RESIZE:
             drivers = drivers.resized(min(len(drivers) + 1, most))
         trials.append(_Trial(replace(survey, drivers=drivers), _cost(survey, drivers)))

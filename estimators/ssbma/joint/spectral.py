@@ -5,7 +5,7 @@ by that colour, and a change of the loadings changes the colour too. So a fit is
 likelihood of the whole network. In time, the own past would take up the colour, and the steps would circle.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Sequence
 from functools import partial
 
 import numpy as np
@@ -38,25 +38,26 @@ class SpectralRegression(Regression):
     ) -> None:
         self.view, self.target, self.lags, self.signals = view, target, lags, signals
         self.places = {signal: place for place, signal in enumerate(signals.tolist())}
-        spectra, step = drivers.spectra, drivers.linearised(target, view.row_sizes)
+        spectra, sizes = drivers.spectra, view.row_sizes[:, None]
+        step = drivers.linearised(target, view.row_sizes, max(lags, earlier.lags))
         self.weights, self.known_parts = spectra.known / view.row_sizes**2, step.known_parts
-
-        def transformed(key: object, columns: partial[np.ndarray]) -> np.ndarray:
-            return view.memo.get(
-                (key, spectra.rows), lambda: spectra.of(columns() / view.row_sizes[:, None])
-            )
-
-        def lagged(signal: int, lags: int) -> np.ndarray:
-            return transformed((signal, lags), partial(_windows, view, signal, lags))
-
-        shared = {source.key: transformed(source.key, partial(dense, source.columns)) for source in sources}
-        fitted = [earlier.taps[signal] @ lagged(signal, earlier.lags) for signal in earlier.used]
-        fitted += [values @ shared[key] for key, values in earlier.coefficients.items() if key in shared]
         kept = slice(int(slowest * len(step.scales)), None)
-        target_row = step.errors + step.fitted + step.scales * sum(fitted)
-        beside = np.vstack([*(columns * step.scales for columns in shared.values()), *step.slopes, target_row])
-        beside = np.ascontiguousarray(beside[:, kept]).view(float)
-        base = _Gram(np.array([lagged(signal, lags)[:, kept] * step.scales[kept] for signal in self.places]))
+
+        def transformed(key: Hashable, columns: Callable[[], np.ndarray]) -> np.ndarray:
+            return view.memo.get((key, spectra.rows), lambda: spectra.of(columns() / sizes)) * step.scales
+
+        def lagged(signal: int) -> np.ndarray:
+            columns = transformed((signal, lags), partial(_windows, view, signal, lags))
+            return columns - step.misread[signal][: lags + 1] if signal in step.misread else columns
+
+        sources = [source.among(self.places) for source in sources]
+        offers = [transformed((s.key, s.by_signal and signals.tobytes()), partial(dense, s.columns)) for s in sources]
+        explained = view.filled[:, target] - earlier.errors(view.filled, target, hidden=False) - earlier.constant
+        fitted = step.fitted + spectra.of(explained[:, None] / sizes)[0] * step.scales
+        for signal in step.misread.keys() & set(earlier.used):
+            fitted -= earlier.taps[signal] @ step.misread[signal][: earlier.lags + 1]
+        beside = np.ascontiguousarray(np.vstack([*offers, *step.slopes, step.errors + fitted])[:, kept]).view(float)
+        base = _Gram(np.array([lagged(signal)[:, kept] for signal in self.places]))
 
         gram, products = beside @ beside.T, base.against(beside)
         rows, energy = spectra.rows * (1 - slowest), gram[-1, -1] + JITTER * spectra.rows

@@ -19,7 +19,7 @@ from estimators.ssbma.selection import sketch
 from estimators.ssbma.shortlist import needs_shortlist, shortlist
 from estimators.ssbma.sources import levels
 from estimators.ssbma.sources.cycles import Cycle, changing_strength
-from estimators.ssbma.sources.drivers import TAPS, Drivers
+from estimators.ssbma.sources.drivers import STEPS, TAPS, Drivers
 from estimators.ssbma.sources.lines import find_cycles
 from estimators.ssbma.sources.sensors import sensor_source
 from estimators.ssbma.sources.source import Source
@@ -104,7 +104,7 @@ class Survey:
     @cached_property
     def is_plain(self) -> bool:
         """Whether the log is as a simulation would give it."""
-        view, found = self.view, self._common or any(equation.chosen for equation in self.equations)
+        view, found = self.view, self.drivers or self._common or any(equation.chosen for equation in self.equations)
         return not (found or view.unknown or view.changing.any() or (view.trust < 0.7).any())
 
     @cached_property
@@ -141,7 +141,7 @@ class Survey:
         return self._offers + self.drivers.sources(target, self.view.row_sizes)
 
     def sensor_noise(self, target: int, lags: int) -> list[Source]:
-        if not self.noisy_sensors:
+        if not self.noisy_sensors or (self.drivers and self.drivers.sensors):
             return []
         taps, noise = [e.taps for e in self.equations], np.array([e.noise for e in self.equations]) + 1e-12
         return sensor_source(self.view.filled, taps, self._links, noise, target, lags)
@@ -163,11 +163,14 @@ class Survey:
         evened[:, list(self.undriven)] = 1e7 * hiss[:, list(self.undriven)]
         return np.where(whole[:, None], evened, np.nan)
 
+    def refitted(self, drivers: Drivers, steps: int = STEPS) -> Drivers:
+        sensors = drivers.sensors.behind([equation.taps for equation in self.equations], self.undriven)
+        return replace(drivers, sensors=sensors).fitted(Spectra(self.errors(with_drivers=True)), steps)
+
     def seen_through(self, equations: list[Equation]) -> "Survey":
         survey = replace(self, view=_view(self.view.log, equations, self.view.wild), equations=equations)
         if self.drivers:
-            errors = replace(survey, view=survey.view.completed()).errors(with_drivers=True)
-            survey = replace(survey, drivers=self.drivers.fitted(Spectra(errors)))
+            survey = replace(survey, drivers=replace(survey, view=survey.view.completed()).refitted(self.drivers))
         return survey._with_sources(self.view)
 
     def iterated(self, inputs: list[int], rounds: int = MOST_ROUNDS) -> "Survey":

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy.linalg import solve_toeplitz
 
+from .readings import Sensors
 from .source import Key, Source
 from .spectra import Spectra
 
@@ -43,6 +44,8 @@ class Step(NamedTuple):
     sources: list[Source]
     known_parts: dict[Key, np.ndarray]
     """What the whitening foretells of each row."""
+    misread: dict[int, np.ndarray]
+    """[lag, frequency]: what a noisy sensor's noise takes from each of its signal's columns."""
 
 
 class _Beside(NamedTuple):
@@ -68,26 +71,33 @@ class Drivers:
     noise: np.ndarray
     colours: np.ndarray
     """(drivers, order + 1) whitening filters, which leave unit variance."""
+    sensors: Sensors
     occam: float = 0.0
 
     @classmethod
-    def none(cls, spectra: Spectra) -> "Drivers":
+    def none(cls, spectra: Spectra, sensors: Sensors | None = None) -> "Drivers":
         empty = np.zeros((len(spectra.scales), 0, TAPS))
-        return cls(spectra, empty, empty, spectra.power + 1e-150, np.zeros((0, HIGHEST_ORDER + 1)))
+        return cls(spectra, empty, empty, spectra.power + 1e-150, np.zeros((0, HIGHEST_ORDER + 1)), sensors or Sensors.none(len(empty)))
 
     def __len__(self) -> int:
         return len(self.colours)
 
+    def __bool__(self) -> bool:
+        return bool(len(self) or len(self.sensors))
+
     def fitted(self, spectra: Spectra, steps: int = STEPS) -> "Drivers":
-        if not len(self):
+        if not self:
             return Drivers.none(spectra)
         ratio = self.spectra.scales / spectra.scales
         loadings, priors = self.loadings * ratio[:, None, None], self.priors * ratio[:, None, None] ** 2
         drivers = replace(
             self, spectra=spectra, loadings=loadings, priors=priors, noise=self.noise * ratio**2
         )
-        for _ in range(steps):
-            drivers = drivers._maximised(*drivers._posterior)
+        for step in range(steps):
+            if len(self) and (step % 2 == 0 or not self.sensors):
+                drivers = drivers._maximised(*drivers._posterior)
+            else:
+                drivers = drivers._with_variances()
         return drivers
 
     def resized(self, most: int) -> "Drivers":
@@ -104,28 +114,31 @@ class Drivers:
     def cost(self) -> float:
         """The negative log evidence of the errors, less that of taking them as white and unrelated."""
         spectra, (precision, evidence), means = self.spectra, self._information, self._posterior[0]
-        determinants = np.linalg.slogdet(precision)[1] - np.log(self._whitening(spectra.angles)).sum(axis=1)
+        determinants = np.linalg.slogdet(precision)[1] - np.log(self._precisions).sum(axis=1)
         ratios = (spectra.power + 1e-150) / self.noise
         fit = spectra.counts.sum() * (ratios - 1 - np.log(ratios)).sum() - np.vdot(evidence, means).real
-        return float((fit + spectra.counts @ determinants) * spectra.rows / spectra.length + self.occam)
+        return float((fit + spectra.counts @ determinants) * spectra.rows / spectra.length + self.occam + self.sensors.occam(spectra, self._doubts))
 
     def sources(self, target: int, sizes: np.ndarray) -> list[Source]:
         """The drivers as the other signals show them; `sizes` undo a weighting of the rows."""
         return self._sources(target, self._beside(target), sizes)
 
-    def linearised(self, target: int, sizes: np.ndarray) -> Step:
+    def linearised(self, target: int, sizes: np.ndarray, lags: int) -> Step:
         spectra, beside = self.spectra, self._beside(target)
-        *sources, colour = self._sources(target, beside, sizes)
-        logs, turns = np.log(beside.power), np.exp(-1j * np.outer(np.arange(TAPS), spectra.angles))
+        sources = self._sources(target, beside, sizes)
+        logs, turns = np.log(beside.power), np.exp(-1j * np.outer(np.arange(max(TAPS, lags + 1)), spectra.angles))
         scales = np.exp((logs @ spectra.counts / spectra.counts.sum() - logs) / 2)[spectra.bands]
         errors = spectra.unbanded(beside.left, target)[0] * scales
         # A loading moves the error's mean, and its power.
         powers = 2 * (beside.spread.T[:, None] * turns).real / beside.power
         means = spectra.unbanded(beside.means, target)[:, None] * scales * turns[:, spectra.bands]
-        slopes = means + errors * spectra.causal(powers)
+        every = means + errors * spectra.causal(powers)
+        slopes = every[: len(self), :TAPS]
+        misread = dict(zip(self.sensors.signals.tolist(), every[len(self) :] / spectra.scales[target], strict=True))
         shapes = self._shapes(target)[..., None] / spectra.scales[target]
-        known = {colour.key: colour.columns[:, 0] * spectra.scales[target]}
-        return Step(errors, scales, np.tensordot(self.loadings[target], slopes), slopes * shapes, sources, known)
+        sources, rest = sources[: len(self)], sources[len(self) :]
+        known = {source.key: source.columns[:, 0] * spectra.scales[target] for source in rest}
+        return Step(errors, scales, np.tensordot(self.loadings[target], slopes), slopes * shapes, sources, known, misread)
 
     def _beside(self, target: int) -> _Beside:
         (precision, evidence), gains = self._information, self._gains[:, target]
@@ -143,12 +156,15 @@ class Drivers:
 
     def _sources(self, target: int, beside: _Beside, sizes: np.ndarray) -> list[Source]:
         spectra = self.spectra
-        padded = np.pad(spectra.signals(beside.means).T, ((0, 0), (TAPS - 1, 0)))
+        padded = np.pad(spectra.signals(beside.means[..., : len(self)]).T, ((0, 0), (TAPS - 1, 0)))
         windows = sliding_window_view(padded, TAPS, axis=1)[..., ::-1]
         sources = [
             Source("hidden driver", number, columns * sizes[:, None] * shape, 0.0)
             for number, (columns, shape) in enumerate(zip(windows, self._shapes(target), strict=True))
         ]
+        if self.sensors:
+            noise = beside.means[..., len(self) :] @ self._gains[:, target, len(self) :, None]
+            sources.append(Source("hidden driver", "sensors", spectra.signals(noise) * sizes[:, None], 0.0))
         # What the others do not show of the drivers colours the error. If the own past took that up, the
         # errors would no longer be those of this model.
         waves = np.cos(np.outer(np.arange(HIGHEST_ORDER + 1), spectra.angles))
@@ -160,7 +176,7 @@ class Drivers:
     def shares(self) -> np.ndarray:
         """[signal, driver]: the information on each driver in each signal's errors, per row."""
         ratios = (
-            np.abs(self._gains) ** 2 / self.noise[:, None] / self._whitening(self.spectra.angles)[:, None]
+            np.abs(self._gains[..., : len(self)]) ** 2 / self.noise[:, None] / self._whitening(self.spectra.angles)[:, None]
         )
         return np.tensordot(self.spectra.counts, np.log1p(ratios), 1) / self.spectra.counts.sum()
 
@@ -170,7 +186,7 @@ class Drivers:
         shares = self.shares()
         kept = np.arange(len(self)) != (shares.sum(axis=0) - shares.max(axis=0)).argmin()
         fewer = Drivers(
-            self.spectra, self.loadings[:, kept], self.priors[:, kept], self.noise, self.colours[kept]
+            self.spectra, self.loadings[:, kept], self.priors[:, kept], self.noise, self.colours[kept], self.sensors
         )
         return fewer.fitted(self.spectra)
 
@@ -183,8 +199,8 @@ class Drivers:
         for _ in range(12):
             driver = stack @ (driver @ stack)
             driver /= driver.std() + 1e-150
-        means = np.concatenate([means, spectra.banded(np.roll(driver, -TAPS // 2 - 1)[:, None])], axis=2)
-        doubt = 0.1 * np.eye(len(self) + 1) * (np.abs(means) ** 2).mean(axis=1)[:, None]
+        means = np.insert(means, len(self), spectra.banded(np.roll(driver, -TAPS // 2 - 1)), axis=2)
+        doubt = 0.1 * np.eye(means.shape[2]) * (np.abs(means) ** 2).mean(axis=1)[:, None]
         priors = np.concatenate([self.priors, np.full((signals, 1, TAPS), 0.05)], axis=1)
         more = replace(self, priors=priors)._maximised(means, doubt).fitted(spectra, 2 * STEPS)
         # Two signals alone cannot tell a driver from a link within the sample.
@@ -201,13 +217,29 @@ class Drivers:
     @cached_property
     def _gains(self) -> np.ndarray:
         """[band, signal, driver]."""
-        return self._responses(self.spectra.angles)
+        return np.concatenate([self._responses(self.spectra.angles), self.sensors.gains(self.spectra)], axis=2)
+
+    @cached_property
+    def _precisions(self) -> np.ndarray:
+        return np.hstack([self._whitening(self.spectra.angles), 1 / self.sensors.powers(self.spectra)])
+
+    @property
+    def _doubts(self) -> np.ndarray:
+        return np.einsum("bkk->bk", self._posterior[1]).real[:, len(self) :]
+
+    def _with_variances(self) -> "Drivers":
+        spectra, (means, covariance), gains = self.spectra, self._posterior, self._gains
+        left = (np.abs(spectra.values - means @ gains.mT) ** 2).sum(axis=(0, 1))
+        shown = spectra.counts @ (1 - (gains @ covariance * gains.conj()).sum(axis=2).real / self.noise)
+        noise = np.maximum(left / shown, LEAST_OWN_NOISE * spectra.news)
+        sensors = self.sensors.updated(spectra, (np.abs(means[..., len(self) :]) ** 2).sum(axis=1), self._doubts)
+        return replace(self, noise=noise, sensors=sensors)
 
     @cached_property
     def _information(self) -> tuple[np.ndarray, np.ndarray]:
         """The drivers' precision in each band, and that times their mean at each frequency."""
         scaled = self._gains.conj() / self.noise[:, None]
-        prior = self._whitening(self.spectra.angles)[:, None] * np.eye(len(self))
+        prior = self._precisions[:, None] * np.eye(scaled.shape[2])
         return scaled.mT @ self._gains + prior, self.spectra.values @ scaled
 
     @cached_property
@@ -218,20 +250,28 @@ class Drivers:
     def _maximised(self, means: np.ndarray, covariance: np.ndarray) -> "Drivers":
         spectra, (signals, count, _) = self.spectra, self.priors.shape
         middle, size, share = HIGHEST_ORDER, count * TAPS, spectra.rows / spectra.counts.sum()
+        values, power, hidden = spectra.values, spectra.power, 0.0
+        if self.sensors:  # the errors less the sensors' noise, with its doubt
+            gains, counts = self.sensors.gains(spectra), spectra.counts
+            values = values - means[..., count:] @ gains.mT
+            doubt = counts @ (gains @ covariance[:, count:, count:] * gains.conj()).sum(axis=2).real
+            power = ((np.abs(values) ** 2).sum(axis=(0, 1)) + doubt) / counts.sum()
+            hidden = counts[:, None, None] * covariance[:, :count, count:].conj() @ gains.mT
+            means, covariance = means[..., :count], covariance[:, :count, :count]
         # Sums over the rows, of the delayed drivers with each other and with the errors
         turns = np.exp(1j * np.outer(np.arange(-middle, middle + 1), spectra.angles)) * share
         moments = means.conj().mT @ means + spectra.counts[:, None, None] * covariance.conj()
         lagged = np.tensordot(turns, moments, 1).real
         gram = lagged[np.subtract.outer(np.arange(TAPS), np.arange(TAPS)) + middle]
         gram = gram.transpose(2, 0, 3, 1).reshape(size, size)
-        cross = np.tensordot(turns[middle : middle + TAPS], means.conj().mT @ spectra.values, 1).real
+        cross = np.tensordot(turns[middle : middle + TAPS], means.conj().mT @ values - hidden, 1).real
         cross = cross.transpose(2, 1, 0).reshape(signals, size)
 
         priors = self.priors.reshape(signals, size)
         precisions = gram / self.noise[:, None, None] + np.eye(size) / priors[:, None]
         spread = np.linalg.inv(precisions)
         loadings = (spread @ cross[..., None])[..., 0] / self.noise[:, None]
-        left = spectra.power + ((loadings @ gram - 2 * cross) * loadings).sum(axis=1) / spectra.rows
+        left = power + ((loadings @ gram - 2 * cross) * loadings).sum(axis=1) / spectra.rows
         occam = np.linalg.slogdet(precisions)[1].sum() + (np.log(priors) + loadings**2 / priors).sum()
         colours, order = _autoregressions(np.einsum("lkk->kl", lagged[middle:]) / spectra.rows, spectra.rows)
         # MacKay's update of the priors: a square, over the share of it that the data determine
@@ -242,7 +282,7 @@ class Drivers:
             POOLING * pooled + (1 - POOLING) * loadings**2 / used + 1e-2 / gram.diagonal().reshape(count, -1)
         )
         occam = (occam + order * np.log(spectra.rows)) / 2 + signals * count
-        return Drivers(spectra, loadings, priors, np.maximum(left, LEAST_OWN_NOISE * spectra.news), colours, occam)
+        return Drivers(spectra, loadings, priors, np.maximum(left, LEAST_OWN_NOISE * spectra.news), colours, self.sensors, occam)
 
 
 def _autoregressions(covariances: np.ndarray, rows: int) -> tuple[np.ndarray, int]:
