@@ -12,7 +12,7 @@ from estimators.models.unmeasured import Kind
 from .cells.replay import Dynamics
 from .links.kernel import Links
 from .regression import Regression
-from .sources.source import Chosen, Key
+from .sources.source import UNSEEN, Chosen, Key
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,13 +26,11 @@ class Equation:
     coefficients: dict[Key, np.ndarray] = field(default_factory=dict)
     parts: dict[Key, np.ndarray] = field(default_factory=dict)
     """What each source adds, row by row."""
-    sensor_responses: np.ndarray = field(default_factory=lambda: np.zeros((1, 1)))
-    """The taps by which sensor noise adds its part."""
     log_factors: dict[Key, float] = field(default_factory=dict)
     """Of each source that was on offer."""
     misfit: float = 0.0
     complexity: float = 0.0
-    """With `misfit`, the negative log evidence; hidden drivers are charged apart."""
+    """With `misfit`, the negative log evidence; the `UNSEEN` are charged apart."""
     leeway: dict[int, np.ndarray] = field(default_factory=dict)
     """Of a final fit: each link's (variables, lags + 1) change for each standard normal of the posterior."""
 
@@ -51,14 +49,11 @@ class Equation:
         coefficients, rows = contest.coefficients(chosen, taps), contest.bare.rows
         parts = {key: contest.sources[key].columns @ values for key, values in coefficients.items()}
         misfit = (rows * np.log(residual / rows) - np.log(weights).sum()) / 2
-        complexity = occam + contest.cost({k: v for k, v in chosen.items() if k[0] != "hidden driver"})
+        complexity = occam + contest.cost({k: v for k, v in chosen.items() if k[0] not in UNSEEN})
         constant = regression.constant(taps, coefficients)
         noise = residual / rows * float(np.mean(1 / regression.view.weights[:, regression.target]))
-        faint, every = np.zeros((1, 1)), np.zeros((regression.view.filled.shape[1], taps.shape[1]))
+        every = np.zeros((regression.view.filled.shape[1], taps.shape[1]))
         every[regression.signals] = taps
-        for key, values in coefficients.items():
-            if (responses := contest.sources[key].responses) is not None:
-                faint = np.tensordot(values, responses, 1)
         return cls(
             every,
             noise,
@@ -67,7 +62,6 @@ class Equation:
             chosen,
             coefficients,
             parts | regression.known_parts,
-            faint,
             contest.log_factors,
             misfit,
             complexity,
@@ -101,20 +95,20 @@ class Equation:
     def has(self, *kinds: Kind) -> bool:
         return any(key[0] in kinds for key in self.chosen)
 
-    def errors(self, values: np.ndarray, target: int, hidden: bool = True) -> np.ndarray:
+    def errors(self, values: np.ndarray, target: int, unseen: bool = True) -> np.ndarray:
         """They mean something only on rows with a whole window."""
-        errors = values[:, target] - self.offset(len(values), hidden)
+        errors = values[:, target] - self.offset(len(values), unseen)
         for source in self.used:
             errors -= np.convolve(values[:, source], self.taps[source])[: len(errors)]
         return errors
 
-    def offset(self, rows: int, hidden: bool = True) -> np.ndarray:
-        parts = (part for key, part in self.parts.items() if hidden or key[0] != "hidden driver")
+    def offset(self, rows: int, unseen: bool = True) -> np.ndarray:
+        parts = (part for key, part in self.parts.items() if unseen or key[0] not in UNSEEN)
         return sum(parts, np.full(rows, self.constant))
 
 
-def joined(equations: Sequence[Equation], rows: int, hidden: bool = True) -> Dynamics:
-    """`hidden=False` leaves the hidden drivers in the errors."""
+def joined(equations: Sequence[Equation], rows: int, unseen: bool = True) -> Dynamics:
+    """`unseen=False` leaves hidden drivers and sensor noise in the errors."""
     sources = [np.flatnonzero(equation.taps.any(axis=1)) for equation in equations]
     starts = np.cumsum([0, *map(len, sources)])
     taps = np.zeros((starts[-1], max(equation.taps.shape[1] for equation in equations)))
@@ -123,5 +117,5 @@ def joined(equations: Sequence[Equation], rows: int, hidden: bool = True) -> Dyn
     width = np.flatnonzero(taps.any(axis=0)).max(initial=0) + 1
     at_once = {target: np.flatnonzero(e.taps[:, 0]).tolist() for target, e in enumerate(equations)}
     order = np.array(list(TopologicalSorter(at_once).static_order()))
-    offsets = np.column_stack([equation.offset(rows, hidden) for equation in equations])
+    offsets = np.column_stack([equation.offset(rows, unseen) for equation in equations])
     return Dynamics(starts, np.concatenate(sources), taps[:, :width].copy(), offsets, order)

@@ -23,9 +23,8 @@ from .result.findings import findings_of
 from .result.model import model_of, moved
 from .result.stability import stabilising_changes
 from .result.surroundings import with_surroundings
+from .sources.source import UNSEEN
 
-NOISY_EQUATIONS = 3
-"""The fewest in which sensor noise must show."""
 STRONG = 0.2
 """With a link of this strength beyond the survey's lags, the cells are judged again."""
 
@@ -55,11 +54,6 @@ class SSBMA(Estimator):
         signals = problems[0].signals
         survey = settle(signals, problems, inputs, self.lags, run)
         fits = _fit_all(survey, problems, run)
-        noisy = [problem for problem in problems if fits[problem.target].equation.has("sensor noise")]
-        if len(noisy) < min(NOISY_EQUATIONS, len(problems)):
-            # Noisy sensors show in several equations. In one or two, this is a weak link in disguise.
-            survey = replace(survey, noisy_sensors=False)
-            fits |= _fit_all(survey, noisy, run)
         links = (link for fit in fits.values() for link in fit.model.links())
         if survey.may_have_misjudged() and any(
             link["dead_time"] >= survey.lags and link["strength"] > STRONG for link in links
@@ -114,12 +108,12 @@ def _stabilising(survey: Survey, equations: dict[int, Equation]) -> dict[int, np
 def _predictors(survey: Survey, models: list[Model], run: Run) -> dict[int, Equation]:
     """The equations to predict with, where they are more than the links.
 
-    Hidden drivers cannot be foreseen; nor, beside inputs, should a doubtful trend be carried on. What
-    foretells them is the links that stand in for them in a fit without them.
+    Hidden drivers and sensor noise cannot be foreseen; nor, beside inputs, should a doubtful trend be carried
+    on. What foretells them is the links that stand in for them in a fit without them.
     """
-    kinds: list[Kind] = ["hidden driver", "trend", "event"] if survey.set_inputs else ["hidden driver"]
+    kinds: tuple[Kind, ...] = (*UNSEEN, "trend", "event") if survey.set_inputs else UNSEEN
     driven = [model for model in models if survey.equations[model.target].has(*kinds)]
-    plain = replace(survey.without_drivers or survey, view=survey.view, noisy_sensors=False, waives=False)
+    plain = replace(survey.without_drivers or survey, view=survey.view, waives=False)
 
     def fit(model: Model) -> Equation:
         sketched, final = plain.equations[model.target], survey.equations[model.target]
@@ -127,10 +121,7 @@ def _predictors(survey: Survey, models: list[Model], run: Run) -> dict[int, Equa
         return fit_target(plain, model.target, model.lags, start).final()
 
     every = {model.target: survey.equations[model.target] for model in models}
-    predictors = {
-        t: replace(e, taps=e.taps + e.sensor_responses) for t, e in every.items() if e.has("sensor noise")
-    }
-    predictors |= zip((model.target for model in driven), run(fit, driven), strict=True)
+    predictors = dict(zip((model.target for model in driven), run(fit, driven), strict=True))
     for target, change in _stabilising(survey, every | predictors).items() if predictors else ():
         equation = predictors.get(target, every[target])
         predictors[target] = replace(equation, taps=equation.taps + change)

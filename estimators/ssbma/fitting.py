@@ -87,13 +87,10 @@ def _fit(survey: Survey, candidates: Candidates, lags: int, signals: np.ndarray,
     if survey.set_inputs:
         waived = survey.equations[target].chosen if survey.waives else {}
         sources = [source if source.key in waived else beside_inputs(source) for source in sources]
-    sources = sources + survey.sensor_noise(target, lags)
     regression = Regression(survey.view, target, lags, signals, sources)
     candidates = candidates.among(regression.places)
     coefficients, links, chosen = np.zeros(FILTER), regression.placed(start.links), start.chosen
     chosen, links = choose_sources(regression.contest, coefficients, links, chosen, candidates)
-    if survey.is_plain and not chosen:
-        sources = []
     products = regression.contest.removed(chosen)
     search = Search(FilteredProducts(products, coefficients), links, candidates)
     promising: list[int] = []

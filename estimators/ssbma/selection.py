@@ -41,14 +41,6 @@ def choose_sources(
         if odds + rest <= gain:
             break
         cavity, chosen, gain, log_factors = larger, fewer, rest, contest.log_factors
-    waiting = {s for key, offer in contest.sources.items() if key not in chosen for s in offer.mimics}
-    for source in sorted(waiting & cavity.links.keys() - {candidates.target} - candidates.required):
-        smaller = Cavity(
-            bare, {other: link for other, link in cavity.links.items() if other != source}, candidates
-        )
-        more, rest = contest.choose(smaller, chosen)
-        if more.keys() != chosen.keys() and rest > gain + smaller.log_odds(source):
-            cavity, chosen, gain = smaller, more, rest
     contest.log_factors = log_factors
     return chosen, cavity.links
 

@@ -60,7 +60,7 @@ def settle(
     if not survey.is_plain:
         return survey.seen_through(survey.equations)
     if log is survey.view.log is not whole and _is_like(whole, log):
-        return replace(survey, view=View.as_read(whole), noisy_sensors=False)
+        return replace(survey, view=View.as_read(whole))
     return survey
 
 

@@ -13,21 +13,21 @@ from estimators.ssbma.cells.noise import SHOCK
 from estimators.ssbma.cells.replay import replay
 from estimators.ssbma.cells.view import View
 from estimators.ssbma.equation import Equation, joined
+from estimators.ssbma.latent.conditional import Conditional
+from estimators.ssbma.latent.drivers import STEPS, TAPS, Drivers
+from estimators.ssbma.latent.spectra import Spectra
+from estimators.ssbma.latent.spectral import SpectralRegression
 from estimators.ssbma.links.candidates import Candidates
 from estimators.ssbma.regression import Regression
 from estimators.ssbma.selection import sketch
 from estimators.ssbma.shortlist import needs_shortlist, shortlist
 from estimators.ssbma.sources import levels
 from estimators.ssbma.sources.cycles import Cycle, changing_strength
-from estimators.ssbma.sources.drivers import STEPS, TAPS, Drivers
 from estimators.ssbma.sources.lines import find_cycles
-from estimators.ssbma.sources.sensors import sensor_source
-from estimators.ssbma.sources.source import Source
-from estimators.ssbma.sources.spectra import Spectra
+from estimators.ssbma.sources.source import UNSEEN, Source
 
 from . import offers
 from .own_pasts import own_pasts
-from .spectral import SpectralRegression
 
 LAGS, FIRST_ORDER = 12, 6
 MOST_ROUNDS = 4
@@ -53,14 +53,13 @@ class Survey:
     """Of the cycles, and of the changes in their strength."""
     events: list[levels.Event] = field(default_factory=list)
     drivers: Drivers | None = None
-    noisy_sensors: bool = True
-    """Whether sensor noise is on offer."""
+    """With the sensors' noise."""
     waives: bool = True
     """Whether the trends and events that the survey took keep their odds beside inputs."""
     undriven: tuple[int, ...] = ()
     """Signals that neither have hidden drivers nor show them."""
-    exact: bool = True
     slowest: float = 0.0
+    """The share of the frequencies that fits beside `drivers` leave out."""
     without_drivers: "Survey | None" = None
     """As it was before there were drivers."""
 
@@ -89,6 +88,10 @@ class Survey:
     def lags(self) -> int:
         return max(map(self._lags_for, self.equations))
 
+    @property
+    def driven(self) -> np.ndarray:
+        return np.setdiff1d(np.arange(len(self.equations)), self.undriven)
+
     def _lags_for(self, equation: Equation) -> int:
         """Enough for its latest link; in a few steps, so that equations can share their products."""
         latest = max((link.onset for link in equation.links.values()), default=0)
@@ -104,7 +107,10 @@ class Survey:
     @cached_property
     def is_plain(self) -> bool:
         """Whether the log is as a simulation would give it."""
-        view, found = self.view, self.drivers or self._common or any(equation.chosen for equation in self.equations)
+        view, found = (
+            self.view,
+            self.drivers or self._common or any(equation.chosen for equation in self.equations),
+        )
         return not (found or view.unknown or view.changing.any() or (view.trust < 0.7).any())
 
     @cached_property
@@ -138,17 +144,7 @@ class Survey:
     def sources(self, target: int) -> list[Source]:
         if not self.drivers or target in self.undriven:
             return self._offers
-        return self._offers + self.drivers.sources(target, self.view.row_sizes)
-
-    def sensor_noise(self, target: int, lags: int) -> list[Source]:
-        if not self.noisy_sensors or (self.drivers and self.drivers.sensors):
-            return []
-        taps, noise = [e.taps for e in self.equations], np.array([e.noise for e in self.equations]) + 1e-12
-        return sensor_source(self.view.filled, taps, self._links, noise, target, lags)
-
-    @cached_property
-    def _links(self) -> np.ndarray:
-        return np.array([equation.taps.any(axis=1) for equation in self.equations])
+        return self._offers + Conditional(self.drivers, target).sources(self.view.row_sizes)
 
     def errors(self, with_drivers: bool = False) -> np.ndarray:
         """Of the filled log, evened out over the rows; NaN where the past is not whole."""
@@ -170,7 +166,9 @@ class Survey:
     def seen_through(self, equations: list[Equation]) -> "Survey":
         survey = replace(self, view=_view(self.view.log, equations, self.view.wild), equations=equations)
         if self.drivers:
-            survey = replace(survey, drivers=replace(survey, view=survey.view.completed()).refitted(self.drivers))
+            survey = replace(
+                survey, drivers=replace(survey, view=survey.view.completed()).refitted(self.drivers)
+            )
         return survey._with_sources(self.view)
 
     def iterated(self, inputs: list[int], rounds: int = MOST_ROUNDS) -> "Survey":
@@ -237,6 +235,7 @@ class Survey:
         )
 
     def sketched(self, bar: float = 0.0, lags: int | None = None, only: list[int] | None = None) -> "Survey":
+        """One sweep. A link must explain the share `bar` of its target's error."""
         wanted = range(len(self.equations)) if only is None else only
         targets = [target for target in wanted if self.candidates[target].first_lags]
         sketch_one = partial(self._sketch, bar, lags)
@@ -246,10 +245,12 @@ class Survey:
         return replace(self, equations=[fits.get(t, earlier) for t, earlier in enumerate(self.equations)])
 
     def _regression(self, target: int, lags: int, signals: np.ndarray) -> Regression:
-        if self.drivers is None or self.view.unknown or target in self.undriven or not self.exact:
+        if self.drivers is None or self.view.unknown or target in self.undriven:
             return Regression(self.view, target, lags, signals, self.sources(target))
         sources, earlier = self._offers, self.equations[target]
-        return SpectralRegression(self.view, target, lags, signals, sources, self.drivers, earlier, self.slowest)
+        return SpectralRegression(
+            self.view, target, lags, signals, sources, self.drivers, earlier, self.slowest
+        )
 
     def _sketch(self, bar: float, lags: int | None, target: int) -> Equation:
         candidates = replace(self.candidates_of(target), first_order=self.view.is_sparse[target])
@@ -261,7 +262,10 @@ class Survey:
         lacking = self._common - set(map(offers.family, earlier.chosen))
         if lacking and len(earlier.links) > 1 and not (self.drivers or bar):
             starts.append(replace(earlier, links={}))
-        listed, bar = candidates.among(regression.places), max(bar - candidates.toll, 0.0)
+        listed, bar = (
+            candidates.among(regression.places),
+            max(bar * regression.contest.bare.rows / 2 - candidates.toll, 0.0),
+        )
         fit = min((sketch(regression, listed, start, bar) for start in starts), key=lambda fit: fit.cost)
         if not (self.set_inputs and fit.has("trend", "event")):
             return fit
@@ -274,7 +278,7 @@ def _view(log: Log, equations: Sequence[Equation], wild: np.ndarray | None) -> V
     noise = np.array([equation.noise for equation in equations]) + 1e-12
     # Hidden drivers are estimated from whole windows only.
     hidden = [
-        (e.offset(len(log.age)) - e.offset(len(log.age), False)).var() if e.has("hidden driver") else 0.0
+        (e.offset(len(log.age)) - e.offset(len(log.age), False)).var() if e.has(*UNSEEN) else 0.0
         for e in equations
     ]
     blind = np.outer(log.age < max(e.lags for e in equations) + TAPS, hidden)

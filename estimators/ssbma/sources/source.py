@@ -1,6 +1,6 @@
 """An unmeasured source as a few columns of a regression, and its contest with the links."""
 
-from collections.abc import Callable, Collection, Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -15,6 +15,8 @@ from estimators.numerics.least_squares import ridge_cholesky
 from estimators.ssbma.links.cavity import Cavity
 from estimators.ssbma.links.products import Products
 
+UNSEEN: tuple[Kind, ...] = ("hidden driver", "sensor noise")
+"""The sources that only the other signals' errors show."""
 SWEEPS, SETTLED = 4, 15.0
 """Sweeps over the sources end when one moves the log likelihood by less."""
 SIZES = np.exp(np.arange(1.5, 34.0))
@@ -35,29 +37,19 @@ class Source:
     """(rows, columns), dense or sparse."""
     log_odds: float
     """That it acts on a given signal."""
-    mimics: Collection[int] = ()
-    """Signals whose links may be standing in for it."""
-    responses: np.ndarray | None = None
-    """(columns, signals, lags + 1), if the columns are filtered signals."""
-    largest: float = np.inf
-    """A bound on the variance of b, over the noise variance."""
     pervasive: bool = False
     """Whether it is taken out in full, whatever the evidence."""
-    positive: bool = False
-    """Whether its first column can only add, as a variance does."""
     by_signal: bool = False
     """Whether it has a column for each signal."""
 
     def among(self, places: dict[int, int]) -> "Source":
         """For a regression on these signals only."""
-        if self.by_signal:
-            return replace(self, columns=self.columns[:, list(places)])
-        return replace(self, mimics=[places[s] for s in self.mimics if s in places]) if self.mimics else self
+        return replace(self, columns=self.columns[:, list(places)]) if self.by_signal else self
 
     @property
     def is_shared(self) -> bool:
         """Whether its columns are the same for every target."""
-        return not self.by_signal and self.kind not in ("hidden driver", "sensor noise")
+        return not self.by_signal and self.kind not in UNSEEN
 
     @property
     def key(self) -> "Key":
@@ -230,9 +222,9 @@ def _weigh(
 ) -> tuple[float, Strength | None]:
     """The log Bayes factor, summed over variances; and the best of those, if the source is likely there."""
     values, vectors = np.linalg.eigh(gram)
-    if not values[-1] > 1e-10 or (source.positive and cross[0] < 0):
+    if not values[-1] > 1e-10:
         return 0.0, None
-    values, variances = np.maximum(values, 1e-13 * values[-1]), np.minimum(SIZES / values[-1], source.largest)
+    values, variances = np.maximum(values, 1e-13 * values[-1]), SIZES / values[-1]
     gains = 1 + (variances := np.append(variances, WIDE))[:, None] * values
     shares = 1 - variances * ((cross @ vectors) ** 2 / gains).sum(axis=1) / residual
     fits = -0.5 * (rows * np.log(np.maximum(shares, 1e-13)) + np.log(gains).sum(axis=1))

@@ -14,6 +14,8 @@ from scipy.special import logsumexp
 from estimators.data.signals import Signals
 from estimators.ssbma.cells.log import Log
 from estimators.ssbma.cells.view import View
+from estimators.ssbma.latent.drivers import Drivers
+from estimators.ssbma.latent.spectra import Spectra
 from estimators.ssbma.links.candidates import Candidates
 from estimators.ssbma.links.cavity import Cavity
 from estimators.ssbma.links.kernel import Link
@@ -21,10 +23,8 @@ from estimators.ssbma.links.posterior import FILTER
 from estimators.ssbma.links.products import FilteredProducts
 from estimators.ssbma.regression import Regression
 from estimators.ssbma.sources import drivers, levels, source
-from estimators.ssbma.sources.drivers import Drivers
 from estimators.ssbma.sources.lines import find_cycles
 from estimators.ssbma.sources.source import Source, Strength
-from estimators.ssbma.sources.spectra import Spectra
 
 quick = settings(derandomize=True, deadline=None, max_examples=10)
 seeds = st.integers(0, 999)

@@ -11,9 +11,10 @@ import numpy as np
 
 from .spectra import Spectra
 
-LEAST = 1e-9
-COST = 2.0
-"""What one variance that the data determine takes from the log evidence."""
+FIRST_SHARES, LEAST = (0.6, 1e-4), 1e-12
+"""Of a signal's one-step error: the white noise, and the walk's steps."""
+SPREAD = 1.4
+"""Of the prior on the logarithm of a variance."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +28,15 @@ class Sensors:
     @classmethod
     def none(cls, count: int) -> "Sensors":
         return cls(np.zeros(0, int), np.zeros((2, 0)), np.zeros((1, count, 0)))
+
+    @classmethod
+    def guessed(cls, spectra: Spectra, signals: np.ndarray) -> "Sensors":
+        """Too much noise is the better start: links that stand in for it go, and true ones stay."""
+        variances = np.outer(FIRST_SHARES, (spectra.news * spectra.scales**2)[signals])
+        return cls(signals, variances, np.zeros((1, len(spectra.scales), len(signals))))
+
+    def among(self, kept: np.ndarray) -> "Sensors":
+        return Sensors(self.signals[kept], self.variances[:, kept], self.responses[..., kept])
 
     def __len__(self) -> int:
         return len(self.signals)
@@ -47,11 +57,22 @@ class Sensors:
 
     def powers(self, spectra: Spectra) -> np.ndarray:
         """[band, sensor]."""
-        return colours(spectra).T @ self.variances
+        return _colours(spectra).T @ self.variances
+
+    def scores(self, spectra: Spectra) -> tuple[np.ndarray, np.ndarray]:
+        """For each sensor, what the errors of different equations share of its white noise; and the
+        variance of that by chance.
+        """
+        gains, sizes = self.gains(spectra), self.variances[0]
+        squares, powers = np.abs(gains) ** 2, (np.abs(spectra.values) ** 2).sum(axis=1)
+        shared = (np.abs(spectra.values @ gains.conj()) ** 2).sum(axis=(0, 1)) - np.tensordot(powers, squares)
+        return shared * sizes, spectra.counts @ (
+            squares.sum(axis=1) ** 2 - (squares**2).sum(axis=1)
+        ) * sizes**2
 
     def updated(self, spectra: Spectra, squares: np.ndarray, doubts: np.ndarray) -> "Sensors":
         """MacKay's step, from the [band, sensor] sums of the noises' squared means, and their variances."""
-        powers, shapes = self.powers(spectra), colours(spectra)
+        powers, shapes = self.powers(spectra), _colours(spectra)
         shown = shapes @ (spectra.counts[:, None] * np.maximum(powers - doubts, 1e-12 * powers) / powers**2)
         factors = (shapes @ (squares / powers**2) / shown).clip(0.3, 3)
         return replace(self, variances=np.maximum(self.variances * factors, LEAST))
@@ -59,10 +80,10 @@ class Sensors:
     def occam(self, spectra: Spectra, doubts: np.ndarray) -> float:
         """From the information on the logarithm of each variance."""
         powers = self.powers(spectra)
-        shares = colours(spectra)[:, :, None] * self.variances[:, None] * (powers - doubts) / powers**2
-        return float(np.log1p(COST * spectra.counts @ shares**2).sum() / 2)
+        shares = _colours(spectra)[:, :, None] * self.variances[:, None] * (powers - doubts) / powers**2
+        return float(np.log1p(SPREAD**2 * spectra.counts @ shares**2).sum() / 2)
 
 
-def colours(spectra: Spectra) -> np.ndarray:
+def _colours(spectra: Spectra) -> np.ndarray:
     """(2, bands): the spectra of white noise and of its sum."""
     return np.array([np.ones(len(spectra.angles)), 0.25 / np.sin(spectra.angles / 2) ** 2])

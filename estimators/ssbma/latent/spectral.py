@@ -1,6 +1,6 @@
-"""One target's regression frequency by frequency, as hidden drivers need it.
+"""One target's regression frequency by frequency, as hidden drivers and sensor noise need it.
 
-What the other signals do not show of the drivers colours an equation's error. Here each frequency is weighed
+What the other signals do not show of them colours an equation's error. Here each frequency is weighed
 by that colour, and a change of the loadings changes the colour too. So a fit is a Gauss-Newton step on the
 likelihood of the whole network. In time, the own past would take up the colour, and the steps would circle.
 """
@@ -15,8 +15,10 @@ from estimators.ssbma.cells.view import View
 from estimators.ssbma.equation import Equation
 from estimators.ssbma.links.products import Products
 from estimators.ssbma.regression import Regression
-from estimators.ssbma.sources.drivers import Drivers
 from estimators.ssbma.sources.source import Contest, Key, Source, dense
+
+from .conditional import Conditional
+from .drivers import TAPS, Drivers
 
 
 class SpectralRegression(Regression):
@@ -38,31 +40,45 @@ class SpectralRegression(Regression):
     ) -> None:
         self.view, self.target, self.lags, self.signals = view, target, lags, signals
         self.places = {signal: place for place, signal in enumerate(signals.tolist())}
-        spectra, sizes = drivers.spectra, view.row_sizes[:, None]
-        step = drivers.linearised(target, view.row_sizes, max(lags, earlier.lags))
-        self.weights, self.known_parts = spectra.known / view.row_sizes**2, step.known_parts
-        kept = slice(int(slowest * len(step.scales)), None)
+        spectra, sizes, given = drivers.spectra, view.row_sizes[:, None], Conditional(drivers, target)
+        count, scale, unseen = len(drivers), spectra.scales[target], given.sources(view.row_sizes)
+        self.weights = spectra.known / view.row_sizes**2
+        self.known_parts = {source.key: source.columns[:, 0] * scale for source in unseen[count:]}
+        sources = [source.among(self.places) for source in sources]
 
         def transformed(key: Hashable, columns: Callable[[], np.ndarray]) -> np.ndarray:
-            return view.memo.get((key, spectra.rows), lambda: spectra.of(columns() / sizes)) * step.scales
+            return view.memo.get((key, spectra.rows), lambda: spectra.of(columns() / sizes))
 
-        def lagged(signal: int) -> np.ndarray:
-            columns = transformed((signal, lags), partial(_windows, view, signal, lags))
-            return columns - step.misread[signal][: lags + 1] if signal in step.misread else columns
+        lagged = np.array([transformed((s, lags), partial(_windows, view, s, lags)) for s in self.places])
+        offers = [
+            transformed((s.key, s.by_signal and signals.tobytes()), partial(dense, s.columns))
+            for s in sources
+        ]
+        explained = (
+            view.filled[:, target] - earlier.errors(view.filled, target, unseen=False) - earlier.constant
+        )
+        loadings = given.slopes(list(range(count)), TAPS)
+        # The target is its present error, plus all that the present weights take from it.
+        whole = given.errors + spectra.of(explained[:, None] / sizes)[0] * given.whitening
+        whole += np.tensordot(drivers.loadings[target] * scale, loadings)
+        lagged *= given.whitening
+        noisy = np.flatnonzero(np.isin(drivers.sensors.signals, signals))
+        misread = given.slopes((count + noisy).tolist(), max(lags, earlier.lags) + 1)
+        for signal, noise in zip(drivers.sensors.signals[noisy].tolist(), misread, strict=True):
+            lagged[self.places[signal]] -= noise[: lags + 1]
+            whole -= earlier.taps[signal] @ noise[: earlier.lags + 1]
 
-        sources = [source.among(self.places) for source in sources]
-        offers = [transformed((s.key, s.by_signal and signals.tobytes()), partial(dense, s.columns)) for s in sources]
-        explained = view.filled[:, target] - earlier.errors(view.filled, target, hidden=False) - earlier.constant
-        fitted = step.fitted + spectra.of(explained[:, None] / sizes)[0] * step.scales
-        for signal in step.misread.keys() & set(earlier.used):
-            fitted -= earlier.taps[signal] @ step.misread[signal][: earlier.lags + 1]
-        beside = np.ascontiguousarray(np.vstack([*offers, *step.slopes, step.errors + fitted])[:, kept]).view(float)
-        base = _Gram(np.array([lagged(signal)[:, kept] for signal in self.places]))
-
+        kept = slice(int(slowest * len(whole)), None)
+        beside = np.vstack(
+            [*(c * given.whitening for c in offers), *loadings * given.shapes[..., None], whole]
+        )
+        base, beside = _Gram(lagged[..., kept]), np.ascontiguousarray(beside[:, kept]).view(float)
         gram, products = beside @ beside.T, base.against(beside)
         rows, energy = spectra.rows * (1 - slowest), gram[-1, -1] + JITTER * spectra.rows
         bare = Products(base, products[:0], np.zeros(0), products[-1], energy, rows, self.places[target])
-        self.contest = Contest(bare, [*sources, *step.sources], products[:-1], gram[:-1, :-1], gram[-1, :-1])
+        self.contest = Contest(
+            bare, [*sources, *unseen[:count]], products[:-1], gram[:-1, :-1], gram[-1, :-1]
+        )
 
     def constant(self, taps: np.ndarray, coefficients: dict[Key, np.ndarray]) -> float:
         values, sources = self.view.filled, self.contest.sources
@@ -80,7 +96,7 @@ class _Gram:
     """Of complex [signal, lag, frequency] columns, whose real and imaginary parts are rows alike."""
 
     def __init__(self, columns: np.ndarray) -> None:
-        self._columns = columns.view(float)
+        self._columns = np.ascontiguousarray(columns).view(float)
         jitter = JITTER * self._columns.shape[2] * np.eye(columns.shape[1])
         self.diagonal = self._columns @ self._columns.mT + jitter
 

@@ -59,10 +59,12 @@ class Spectra:
     def signals(self, values: np.ndarray) -> np.ndarray:
         """Back from [band, frequency, column] to (rows, columns)."""
         flat = values[self._places > 0]
-        return irfft(np.vstack([0 * flat[:1], flat]), self.length, axis=0)[: len(self.known)] * np.sqrt(self.rows)
+        return irfft(np.vstack([0 * flat[:1], flat]), self.length, axis=0)[: len(self.known)] * np.sqrt(
+            self.rows
+        )
 
 
-def without_common_parts(signals: np.ndarray, count: int) -> np.ndarray:
+def common_parts_cut(signals: np.ndarray, count: int) -> np.ndarray:
     """The signals with the `count` largest principal components of each band cut down to about the next."""
     bridged = _bridged(signals)
     transform, half = rfft(bridged, axis=0), max(NARROWEST, len(bridged) // BANDS) // 2
