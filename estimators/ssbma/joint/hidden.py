@@ -27,7 +27,10 @@ BLURRED = 0.3
 """The factor on those where sensors are noisy, since true links then explain less."""
 SENSOR_SWEEPS = 3, 2
 """Before sensor noise may be given up, and after."""
+CORRELATION = 0.3
+"""The prior deviation of a correlation between errors that share their noise."""
 SHORTEST_RECORDS = 16
+SHARE = 0.5
 NOISY_SENSORS = 2.5
 """The standard errors by which sensor noise must show, to be tried."""
 NEARLY = 30.0
@@ -58,14 +61,19 @@ def with_drivers(survey: Survey, targets: list[int]) -> Survey | None:
     rival, trials = _Trial.of(frozen, Drivers.none(spectra)), []
     if sensors := _noisy_sensors(frozen, spectra):
         noisy = _Trial.begun(frozen, sensors).swept([0.0] * SENSOR_SWEEPS[0])
-        trials.append(noisy.swept([0.0] * SENSOR_SWEEPS[1] * _is_promising(noisy, rival)))
-        sensors = trials[0].drivers.sensors if trials[0].cost < rival.cost else None
+        # Sensor noise also mimics a driver a little, but then it spares no links.
+        if _is_promising(noisy, rival) and _links_spared(noisy, rival) >= 0:
+            trials.append(noisy := noisy.swept([0.0] * SENSOR_SWEEPS[1]))
+        white = noisy.drivers.noisy[0] if trials and noisy.cost < rival.cost else np.zeros(len(sensors), bool)
+        sensors = noisy.drivers.sensors.among(white) if white.mean() >= SHARE else None
     if suspect:
         driven = _driven(frozen, sensors, rival, related)
         # Without either sign, the drivers only stand for a few weak links or ill-fitted rows.
         if related or _spares_many(driven, rival):
             trials.append(driven)
     best = min((t for t in trials if t.drivers and t.cost < rival.cost), key=_with_tolls, default=None)
+    if related and _cost_if_shared(rival, errors) < (best or rival).cost:
+        return replace(survey, shares_noise=True)
     if best is None:
         return None
     return replace(best.survey, view=survey.view, without_drivers=replace(frozen, view=survey.view))
@@ -130,9 +138,22 @@ def _driven(survey: Survey, sensors: Sensors | None, rival: _Trial, related: boo
     return best.resized(len(best.drivers) + 1).swept([0.0])
 
 
+def _cost_if_shared(rival: _Trial, errors: np.ndarray) -> float:
+    """If the errors are related only within a sample, in any way, as under many quick drivers.
+
+    A few drivers would spend themselves on those correlations, and take true links along.
+    """
+    errors = errors[~np.isnan(errors[:, 0])][:, rival.survey.driven]
+    rows, count = errors.shape
+    if rows < 3 * count:
+        return np.inf
+    occam = count * (count - 1) / 2 * np.log1p(rows * CORRELATION**2)
+    return rival.cost + float(rows * np.linalg.slogdet(np.corrcoef(errors.T))[1] + occam) / 2
+
+
 def _is_promising(trial: _Trial, rival: _Trial) -> bool:
     """Whether it is near the rival's cost, or explains many of its links away."""
-    return trial.cost < rival.cost + NEARLY or _links_spared(trial, rival) > len(rival.survey.equations)
+    return bool(trial.cost < rival.cost + NEARLY) or _links_spared(trial, rival) > len(rival.survey.equations)
 
 
 def _spares_many(trial: _Trial, rival: _Trial) -> bool:

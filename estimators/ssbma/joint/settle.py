@@ -56,7 +56,7 @@ def settle(
     if not survey.is_plain:
         survey = survey.iterated(inputs)
     if driven := with_drivers(survey, targets):
-        survey = driven.iterated(inputs, 2)
+        survey = driven.iterated(inputs, 2) if driven.drivers else driven
     if not survey.is_plain:
         return survey.seen_through(survey.equations)
     if log is survey.view.log is not whole and _is_like(whole, log):

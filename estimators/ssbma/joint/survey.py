@@ -58,6 +58,8 @@ class Survey:
     """Whether the trends and events that the survey took keep their odds beside inputs."""
     undriven: tuple[int, ...] = ()
     """Signals that neither have hidden drivers nor show them."""
+    shares_noise: bool = False
+    """Whether too many quick drivers act for any to be fitted. What they leave doubles the `SLACK`."""
     slowest: float = 0.0
     """The share of the frequencies that fits beside `drivers` leave out."""
     without_drivers: "Survey | None" = None
@@ -138,7 +140,9 @@ class Survey:
 
     def candidates_of(self, target: int) -> Candidates:
         imperfect = self.drivers or self._common or self.view.changing.any() or self.view.is_sparse.any()
-        counted = np.count_nonzero(self.view.errors[:, target]) * bool(imperfect)
+        counted = np.count_nonzero(self.view.errors[:, target]) * (
+            2 if self.shares_noise else bool(imperfect)
+        )
         return replace(self.candidates[target], toll=SLACK * counted / 2)
 
     def sources(self, target: int) -> list[Source]:

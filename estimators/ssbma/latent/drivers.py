@@ -20,6 +20,8 @@ THIRD_SIGNAL = 10.0
 STEPS = 10
 POOLING = 0.1
 """The share of a tap's prior variance that it has in common with the other taps of its loading."""
+NOISY = 0.1, 0.002
+"""A sensor's white noise, and its walk's steps, matter from these shares of its equation's own noise."""
 LEAST_OWN_NOISE = 0.02
 """A share of each error's news. Without it, a driver could be one signal's own noise."""
 
@@ -101,11 +103,11 @@ class Drivers:
         )
         return np.tensordot(self.spectra.counts, np.log1p(ratios), 1) / self.spectra.counts.sum()
 
-    def noisy(self, share: float) -> np.ndarray:
-        """The signals whose sensor's noise is at least this share of their equation's own."""
-        signals = self.sensors.signals
-        own = (self.noise * self.spectra.scales**2)[signals]
-        return signals[self.sensors.variances.sum(axis=0) >= share * own]
+    @property
+    def noisy(self) -> np.ndarray:
+        """(2, sensors): whether the white noise matters, and whether the walk does."""
+        own = (self.noise * self.spectra.scales**2)[self.sensors.signals]
+        return self.sensors.variances >= np.array(NOISY)[:, None] * own
 
     def _fewer(self) -> "Drivers | None":
         if not len(self):

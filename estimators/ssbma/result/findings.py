@@ -12,8 +12,6 @@ from estimators.ssbma.sources.source import Key
 
 NOTICEABLE = 0.03
 """A hidden driver is named with the signals of whose error it is at least this share."""
-NOISY = 0.1
-"""A sensor is named if its noise is this share of what its equation's own noise is."""
 UNITS = (("days", 86400, 2), ("h", 3600, 1), ("min", 60, 2), ("s", 1, 0))
 """Each with its seconds, and the fewest of them that it is used for."""
 
@@ -141,8 +139,10 @@ def _cells(survey: Survey, signals: Signals) -> Iterator[Finding]:
 
 
 def _scales(survey: Survey, signals: Signals) -> Iterator[Finding]:
-    if survey.drivers and (names := [signals.names[column] for column in survey.drivers.noisy(NOISY)]):
-        yield Finding("sensor noise", f"sensor noise in {_listed(names)}", tuple(names))
+    if drivers := survey.drivers:
+        for what, noisy in zip(("sensor noise", "a drifting sensor"), drivers.noisy, strict=True):
+            if names := [signals.names[column] for column in drivers.sensors.signals[noisy]]:
+                yield Finding("sensor noise", f"{what} in {_listed(names)}", tuple(names))
     if names := [signals.names[column] for column in np.flatnonzero(survey.view.changing)]:
         yield Finding("changing noise", f"a changing noise level in {_listed(names)}", tuple(names))
     if names := [signals.names[column] for column in np.flatnonzero(survey.view.log.log_centres)]:
