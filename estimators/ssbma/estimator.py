@@ -112,8 +112,8 @@ def _predictors(survey: Survey, models: list[Model], run: Run) -> dict[int, Equa
     on. What foretells them is the links that stand in for them in a fit without them.
     """
     kinds: tuple[Kind, ...] = (*UNSEEN, "trend", "event") if survey.set_inputs else UNSEEN
-    driven = [model for model in models if survey.equations[model.target].has(*kinds)]
-    plain = replace(survey.without_drivers or survey, view=survey.view, waives=False)
+    driven = [model for model in models if survey.shares_noise or survey.equations[model.target].has(*kinds)]
+    plain = replace(survey.without_drivers or survey, view=survey.view, predicts=True)
 
     def fit(model: Model) -> Equation:
         sketched, final = plain.equations[model.target], survey.equations[model.target]

@@ -74,7 +74,8 @@ def _screened(fit: Fit, candidates: Candidates, equation: Equation) -> dict[int,
     """The screen is set level with the fit on the absent links that both have weighed."""
     regression, verdict = fit.regression, fit.verdict
     factors = screen(regression.view, candidates, equation, regression.lags)
-    odds = beyond(factors, candidates.toll) + candidates.log_odds(equation.links)
+    free = np.isin(np.arange(len(factors)), list(candidates.toll_free))
+    odds = np.where(free, factors, beyond(factors, candidates.toll)) + candidates.log_odds(equation.links)
     absent = [place for place in verdict.log_odds if place not in verdict.links]
     gaps = [verdict.log_odds[place] - odds[regression.signals[place]] for place in absent]
     odds = (odds + min(np.median(gaps or [0.0]), 0.0)).tolist()
@@ -85,7 +86,7 @@ def _fit(survey: Survey, candidates: Candidates, lags: int, signals: np.ndarray,
     target = candidates.target
     sources = [] if survey.is_plain else survey.sources(target)
     if survey.set_inputs:
-        waived = survey.equations[target].chosen if survey.waives else {}
+        waived = {} if survey.predicts else survey.equations[target].chosen
         sources = [source if source.key in waived else beside_inputs(source) for source in sources]
     regression = Regression(survey.view, target, lags, signals, sources)
     candidates = candidates.among(regression.places)

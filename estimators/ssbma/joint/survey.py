@@ -34,6 +34,8 @@ MOST_ROUNDS = 4
 SLACK = 0.01
 """What spoils a log is never fitted exactly. The rest lets a false link explain about this share of an
 error, however long the log, so only what a link explains beyond it is evidence."""
+SHARED_SLACK = 0.025
+"""The same, where drivers act that are not fitted."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,12 +56,12 @@ class Survey:
     events: list[levels.Event] = field(default_factory=list)
     drivers: Drivers | None = None
     """With the sensors' noise."""
-    waives: bool = True
-    """Whether the trends and events that the survey took keep their odds beside inputs."""
+    predicts: bool = False
+    """Whether any link that helps to predict will do, while trends and events beside inputs get no waiver."""
     undriven: tuple[int, ...] = ()
     """Signals that neither have hidden drivers nor show them."""
     shares_noise: bool = False
-    """Whether too many quick drivers act for any to be fitted. What they leave doubles the `SLACK`."""
+    """Whether too many quick drivers act for any to be fitted."""
     slowest: float = 0.0
     """The share of the frequencies that fits beside `drivers` leave out."""
     without_drivers: "Survey | None" = None
@@ -139,11 +141,12 @@ class Survey:
         return offers.offered(self.shared_sources, self.equations, self._common)
 
     def candidates_of(self, target: int) -> Candidates:
+        if self.predicts:
+            return self.candidates[target]
         imperfect = self.drivers or self._common or self.view.changing.any() or self.view.is_sparse.any()
-        counted = np.count_nonzero(self.view.errors[:, target]) * (
-            2 if self.shares_noise else bool(imperfect)
-        )
-        return replace(self.candidates[target], toll=SLACK * counted / 2)
+        slack = SHARED_SLACK if self.shares_noise else SLACK * bool(imperfect)
+        toll = slack * np.count_nonzero(self.view.errors[:, target]) / 2
+        return replace(self.candidates[target], toll=toll, toll_free=frozenset(self.set_inputs))
 
     def sources(self, target: int) -> list[Source]:
         if not self.drivers or target in self.undriven:

@@ -22,6 +22,8 @@ class Candidates:
     """For each signal, those that resemble it enough to stand in for it, closest first."""
     toll: float = 0.0
     """Taken from the log odds of each link from another signal."""
+    toll_free: frozenset[int] = frozenset()
+    """Inputs that are set from outside. They carry nothing of what spoils the other signals."""
     first_order: bool = False
     """Whether the own past is held to its first tap."""
     left_out: int = 0
@@ -50,6 +52,7 @@ class Candidates:
             target=places[self.target],
             first_lags=first_lags,
             required=frozenset(places[source] for source in self.required),
+            toll_free=frozenset(places[source] for source in self.toll_free if source in places),
             lookalikes=[[places[other] for other in self.lookalikes[s] if other in places] for s in places],
             left_out=len(self.first_lags) - len(first_lags),
         )
