@@ -31,6 +31,9 @@ class Equation:
     misfit: float = 0.0
     complexity: float = 0.0
     """With `misfit`, the negative log evidence; the `UNSEEN` are charged apart."""
+    in_full: frozenset[Key] = frozenset()
+    in_full_cost: float = 0.0
+    """The pervasive sources, and their part of the `complexity`."""
     leeway: dict[int, np.ndarray] = field(default_factory=dict)
     """Of a final fit: each link's (variables, lags + 1) change for each standard normal of the posterior."""
 
@@ -50,6 +53,7 @@ class Equation:
         parts = {key: contest.sources[key].columns @ values for key, values in coefficients.items()}
         misfit = (rows * np.log(residual / rows) - np.log(weights).sum()) / 2
         complexity = occam + contest.cost({k: v for k, v in chosen.items() if k[0] not in UNSEEN})
+        in_full = {key: strength for key, strength in chosen.items() if contest.sources[key].pervasive}
         constant = regression.constant(taps, coefficients)
         noise = residual / rows * float(np.mean(1 / regression.view.weights[:, regression.target]))
         every = np.zeros((regression.view.filled.shape[1], taps.shape[1]))
@@ -65,6 +69,8 @@ class Equation:
             contest.log_factors,
             misfit,
             complexity,
+            frozenset(in_full),
+            contest.cost(in_full),
         )
 
     @property

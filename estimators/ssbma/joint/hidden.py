@@ -50,7 +50,8 @@ def with_drivers(survey: Survey, targets: list[int]) -> Survey | None:
     if len(survey.driven) < 3 or np.median(survey.view.log.age) < SHORTEST_RECORDS:
         return None
     # One draw of the unknown cells serves all rivals, so that they explain the same numbers.
-    frozen = replace(survey, view=survey.view.completed())
+    in_full = frozenset().union(*(survey.equations[target].in_full for target in targets))
+    frozen = replace(survey, view=survey.view.completed(), in_full=in_full)
     errors = frozen.errors()
     related = _are_related(errors, targets)
     suspect = related or any(survey.equations[t].chosen or survey.view.changing[t] for t in targets)
@@ -76,7 +77,12 @@ def with_drivers(survey: Survey, targets: list[int]) -> Survey | None:
         return replace(survey, shares_noise=True)
     if best is None:
         return None
-    return replace(best.survey, view=survey.view, without_drivers=replace(frozen, view=survey.view))
+    return replace(
+        best.survey,
+        view=survey.view,
+        in_full=None,
+        without_drivers=replace(frozen, view=survey.view, in_full=None),
+    )
 
 
 class _Trial(NamedTuple):
@@ -88,7 +94,8 @@ class _Trial(NamedTuple):
     @classmethod
     def of(cls, survey: Survey, drivers: Drivers) -> "_Trial":
         white = drivers.spectra.rows * float(np.log(drivers.spectra.scales).sum())
-        cost = white + drivers.cost + sum(equation.complexity for equation in survey.equations)
+        # What every trial takes out in full is no matter of evidence between them.
+        cost = white + drivers.cost + sum(e.complexity - e.in_full_cost for e in survey.equations)
         return cls(replace(survey, drivers=drivers or None), drivers, cost)
 
     @classmethod

@@ -34,12 +34,14 @@ def common_families(sources: list[Source], equations: list[Equation]) -> set[Has
     return {family(source.key) for source in sources if evidence[family(source.key)] + COMMON_LOG_ODDS > 0}
 
 
-def offered(sources: list[Source], equations: list[Equation], common: set[Hashable]) -> list[Source]:
+def offered(
+    sources: list[Source], equations: list[Equation], common: set[Hashable], in_full: frozenset[Key] | None
+) -> list[Source]:
     return [
         replace(
             source,
             log_odds=max(source.log_odds, 0.0) if family(source.key) in common else source.log_odds,
-            pervasive=_is_pervasive(source, equations),
+            pervasive=_is_pervasive(source, equations) if in_full is None else source.key in in_full,
         )
         for source in sources
     ]

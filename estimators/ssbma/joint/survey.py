@@ -24,7 +24,7 @@ from estimators.ssbma.shortlist import needs_shortlist, shortlist
 from estimators.ssbma.sources import levels
 from estimators.ssbma.sources.cycles import Cycle, changing_strength
 from estimators.ssbma.sources.lines import find_cycles
-from estimators.ssbma.sources.source import UNSEEN, Source
+from estimators.ssbma.sources.source import UNSEEN, Key, Source
 
 from . import offers
 from .own_pasts import own_pasts
@@ -62,6 +62,8 @@ class Survey:
     """Signals that neither have hidden drivers nor show them."""
     shares_noise: bool = False
     """Whether too many quick drivers act for any to be fitted."""
+    in_full: frozenset[Key] | None = None
+    """The pervasive sources, while they are held fixed for fits to be compared."""
     slowest: float = 0.0
     """The share of the frequencies that fits beside `drivers` leave out."""
     without_drivers: "Survey | None" = None
@@ -138,7 +140,7 @@ class Survey:
 
     @cached_property
     def _offers(self) -> list[Source]:
-        return offers.offered(self.shared_sources, self.equations, self._common)
+        return offers.offered(self.shared_sources, self.equations, self._common, self.in_full)
 
     def candidates_of(self, target: int) -> Candidates:
         if self.predicts:

@@ -20,11 +20,14 @@ from estimators.ssbma.sources.source import Contest, Key, Source, dense
 from .conditional import Conditional
 from .drivers import TAPS, Drivers
 
+MUTED = 0.03
+"""What is left of the frequencies that are played down: enough to fit a cycle there."""
+
 
 class SpectralRegression(Regression):
     """`drivers` must have been fitted to the errors of the `earlier` equation; no cell may be unknown.
 
-    The `slowest` frequencies, as a share of all, are left out.
+    The `slowest` frequencies, as a share of all, are played down.
     """
 
     def __init__(
@@ -68,11 +71,12 @@ class SpectralRegression(Regression):
             lagged[self.places[signal]] -= noise[: lags + 1]
             whole -= earlier.taps[signal] @ noise[: earlier.lags + 1]
 
-        kept = slice(int(slowest * len(whole)), None)
         beside = np.vstack(
             [*(c * given.whitening for c in offers), *loadings * given.shapes[..., None], whole]
         )
-        base, beside = _Gram(lagged[..., kept]), np.ascontiguousarray(beside[:, kept]).view(float)
+        for columns in (lagged, beside):
+            columns[..., : int(slowest * len(whole))] *= MUTED
+        base, beside = _Gram(lagged), np.ascontiguousarray(beside).view(float)
         gram, products = beside @ beside.T, base.against(beside)
         rows, energy = spectra.rows * (1 - slowest), gram[-1, -1] + JITTER * spectra.rows
         bare = Products(base, products[:0], np.zeros(0), products[-1], energy, rows, self.places[target])

@@ -118,7 +118,9 @@ class Cavity:
         log_factor, candidates = self.scan(source).log_factor, self.candidates
         if source == candidates.target:
             return log_factor
-        return prior.beyond(log_factor, candidates.toll * (source not in candidates.toll_free)) + candidates.log_odds(self.links)
+        return prior.beyond(
+            log_factor, candidates.toll * (source not in candidates.toll_free)
+        ) + candidates.log_odds(self.links)
 
     def band(self, source: int, probability: float, tail: float) -> np.ndarray:
         """(2, lags + 1) quantiles of an absent link, which is zero but for this probability."""
