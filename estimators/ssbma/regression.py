@@ -68,7 +68,7 @@ class Regression:
 
         # What sets this target's metric apart comes as extra rows: of the signals, and beside them.
         changed = np.flatnonzero(weights != base.weights)
-        kept = 1 - (DAMPING_IF_SPARSE if view.is_sparse.any() else DAMPING)
+        kept = 1 - (DAMPING_IF_SPARSE if view.log.is_sparse.any() else DAMPING)
         extra, signs = base.windows.at(changed), (weights - base.weights)[changed]
         beside = np.hstack([dense(block[changed]) for block in (*blocks, own)])
         if unknown and loss:

@@ -94,6 +94,12 @@ class Log:
     def floors(self) -> np.ndarray:
         return np.array([repeats.rounding_variance(signal) for signal in self.values.T])
 
+    @cached_property
+    def is_sparse(self) -> np.ndarray:
+        """For each signal, whether few of its readings follow another directly."""
+        known = ~np.isnan(self.readings)
+        return 4 * (known[1:] & known[:-1]).sum(axis=0) < known.sum(axis=0)
+
     def with_logarithms(self, columns: np.ndarray) -> "Log":
         """About each geometric mean, so that the Jacobian of the whole change is 1."""
         readings, centres = self.readings.copy(), self.log_centres.copy()

@@ -97,12 +97,6 @@ class View:
         return np.exp(-np.log(self.weights).mean(axis=1) / 2)
 
     @cached_property
-    def is_sparse(self) -> np.ndarray:
-        """For each signal, whether few of its readings follow another directly."""
-        known = ~np.isnan(self.log.values)
-        return 4 * (known[1:] & known[:-1]).sum(axis=0) < known.sum(axis=0)
-
-    @cached_property
     def news(self) -> np.ndarray:
         """What each signal's own past leaves of it, in the first rows."""
         rows = np.flatnonzero(self.log.age[:MOST_ROWS] >= min(OWN_LAGS, self.log.age.max()))

@@ -26,7 +26,8 @@ def own_pasts(log: Log, order: int) -> list[Equation]:
             apart = np.median(np.diff(known)) if len(known) > 1 else 1.0
             pairs = known[:-1][np.diff(known) <= apart], known[1:][np.diff(known) <= apart]
             likeness = signal[pairs[0]] @ signal[pairs[1]] / (signal[pairs[0]] @ signal[pairs[0]] + 1e-300)
-            taps[column, 1] = np.clip(likeness, 0.05, 0.9999) ** (1 / apart)
+            sign = -1 if likeness < -0.05 and apart % 2 == 1 else 1  # over an even step, no sign shows
+            taps[column, 1] = sign * np.clip(sign * likeness, 0.05, 0.9999) ** (1 / apart)
             noise, constant = 1 - taps[column, 1] ** 2, 0.0
         equations.append(Equation(taps, max(noise, 0.0), constant))
     return equations

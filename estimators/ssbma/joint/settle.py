@@ -17,6 +17,7 @@ from estimators.ssbma.memory import memories
 
 from .hidden import with_drivers
 from .logarithms import on_the_best_scale
+from .starts import beside_slow_sensors
 from .survey import Survey
 
 MOST_CELLS, FEWEST_ROWS = 600_000, 10_000
@@ -54,7 +55,7 @@ def settle(
         # A pulse may act late, and must show that before it is taken for a wild reading.
         survey = survey.sketched(lags=memory)
     if not survey.is_plain:
-        survey = survey.iterated(inputs)
+        survey = beside_slow_sensors(survey, inputs).iterated(inputs)
     if driven := with_drivers(survey, targets):
         survey = driven.iterated(inputs, 2) if driven.drivers else driven
     if not survey.is_plain:

@@ -145,7 +145,7 @@ class Survey:
     def candidates_of(self, target: int) -> Candidates:
         if self.predicts:
             return self.candidates[target]
-        imperfect = self.drivers or self._common or self.view.changing.any() or self.view.is_sparse.any()
+        imperfect = self.drivers or self._common or self.view.changing.any() or self.view.log.is_sparse.any()
         slack = SHARED_SLACK if self.shares_noise else SLACK * bool(imperfect)
         toll = slack * np.count_nonzero(self.view.errors[:, target]) / 2
         return replace(self.candidates[target], toll=toll, toll_free=frozenset(self.set_inputs))
@@ -184,7 +184,7 @@ class Survey:
         survey = self
         for round_ in range(rounds):
             earlier = survey
-            survey = survey._without_stale(inputs)
+            survey = survey.without_stale(inputs)
             survey = survey.seen_through(survey.equations).sketched()
             pairs = zip(earlier.equations, survey.equations, strict=True)
             moved = sum(a.structure != b.structure or abs(a.noise / b.noise - 1) > 0.05 for a, b in pairs)
@@ -192,7 +192,7 @@ class Survey:
                 break
         return survey
 
-    def _without_stale(self, inputs: list[int]) -> "Survey":
+    def without_stale(self, inputs: list[int]) -> "Survey":
         """A signal in steps is a slow sensor's, and no set point, if others can foresee its steps."""
         log = self.view.log
         standing = log.held & ~np.isnan(log.readings)
@@ -262,7 +262,7 @@ class Survey:
         )
 
     def _sketch(self, bar: float, lags: int | None, target: int) -> Equation:
-        candidates = replace(self.candidates_of(target), first_order=self.view.is_sparse[target])
+        candidates = replace(self.candidates_of(target), first_order=self.view.log.is_sparse[target])
         starts = [earlier := self.equations[target]]
         lags = lags or self._lags_for(earlier)
         signals = shortlist(self.view, candidates, earlier, lags)
