@@ -18,7 +18,7 @@ from estimators.ssbma.latent.sensors import Sensors
 from estimators.ssbma.latent.spectra import Spectra
 
 from . import starts
-from .survey import Survey
+from .survey import SLACK, Survey
 
 MOST_DRIVERS, MOST_SENSORS = 4, 40
 FIRST_BARS, LAST_BARS = np.array([0.05, 0.13, 0.05, 0.02]), np.array([0.02, 0.007])
@@ -30,7 +30,6 @@ SENSOR_SWEEPS = 3, 2
 CORRELATION = 0.3
 """The prior deviation of a correlation between errors that share their noise."""
 SHORTEST_RECORDS = 16
-SHARE = 0.5
 NOISY_SENSORS = 2.5
 """The standard errors by which sensor noise must show, to be tried."""
 NEARLY = 30.0
@@ -62,18 +61,21 @@ def with_drivers(survey: Survey, targets: list[int]) -> Survey | None:
     rival, trials = _Trial.of(frozen, Drivers.none(spectra)), []
     if sensors := _noisy_sensors(frozen, spectra):
         noisy = _Trial.begun(frozen, sensors).swept([0.0] * SENSOR_SWEEPS[0])
-        # Sensor noise also mimics a driver a little, but then it spares no links.
+        # Sensor noise also mimics a driver a little, but then it spares few links.
         if _is_promising(noisy, rival) and _links_spared(noisy, rival) >= 0:
             trials.append(noisy := noisy.swept([0.0] * SENSOR_SWEEPS[1]))
-        white = noisy.drivers.noisy[0] if trials and noisy.cost < rival.cost else np.zeros(len(sensors), bool)
-        sensors = noisy.drivers.sensors.among(white) if white.mean() >= SHARE else None
+        white = noisy.drivers.noisy[0]
+        is_real = (
+            noisy.cost < rival.cost and _links_spared(noisy, rival) > len(white) / 4 and white.mean() >= 0.5
+        )
+        sensors = noisy.drivers.sensors.among(white) if is_real else None
     if suspect:
         driven = _driven(frozen, sensors, rival, related)
         # Without either sign, the drivers only stand for a few weak links or ill-fitted rows.
         if related or _spares_many(driven, rival):
             trials.append(driven)
     best = min((t for t in trials if t.drivers and t.cost < rival.cost), key=_with_tolls, default=None)
-    if related and _cost_if_shared(rival, errors) < (best or rival).cost:
+    if related and _with_tolls(_with_shared_noise(rival, errors)) < _with_tolls(best or rival):
         return replace(survey, shares_noise=True)
     if best is None:
         return None
@@ -145,7 +147,7 @@ def _driven(survey: Survey, sensors: Sensors | None, rival: _Trial, related: boo
     return best.resized(len(best.drivers) + 1).swept([0.0])
 
 
-def _cost_if_shared(rival: _Trial, errors: np.ndarray) -> float:
+def _with_shared_noise(rival: _Trial, errors: np.ndarray) -> _Trial:
     """If the errors are related only within a sample, in any way, as under many quick drivers.
 
     A few drivers would spend themselves on those correlations, and take true links along.
@@ -153,9 +155,9 @@ def _cost_if_shared(rival: _Trial, errors: np.ndarray) -> float:
     errors = errors[~np.isnan(errors[:, 0])][:, rival.survey.driven]
     rows, count = errors.shape
     if rows < 3 * count:
-        return np.inf
+        return rival
     occam = count * (count - 1) / 2 * np.log1p(rows * CORRELATION**2)
-    return rival.cost + float(rows * np.linalg.slogdet(np.corrcoef(errors.T))[1] + occam) / 2
+    return rival._replace(cost=rival.cost + (rows * np.linalg.slogdet(np.corrcoef(errors.T))[1] + occam) / 2)
 
 
 def _is_promising(trial: _Trial, rival: _Trial) -> bool:
@@ -173,10 +175,8 @@ def _links_spared(trial: _Trial, rival: _Trial) -> int:
 
 
 def _with_tolls(trial: _Trial) -> float:
-    survey = trial.survey
-    return trial.cost + sum(
-        survey.candidates_of(t).toll * len(e.links) for t, e in enumerate(survey.equations)
-    )
+    links = sum(len(equation.links) for equation in trial.survey.equations)
+    return trial.cost + links * SLACK * trial.drivers.spectra.rows / 2
 
 
 def _redundant(values: np.ndarray) -> list[int]:

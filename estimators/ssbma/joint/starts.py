@@ -11,33 +11,24 @@ from estimators.ssbma.latent.drivers import Drivers
 from estimators.ssbma.latent.spectra import Spectra, common_parts_cut
 from estimators.ssbma.sources.source import dense
 
-from .own_pasts import own_pasts
-from .survey import FIRST_ORDER, Survey
+from .survey import Survey
 
 COMMON_PARTS, SLOWEST = 3, 0.06
 """The principal components, or the share of the frequencies, that a start leaves out."""
 BAR, SLOW_BAR = 0.033, 0.08
 """The share of its target's error that a link must then explain."""
-BYPASS_BARS = 0.1, 0.2, 0.1, 0.05
+BYPASS_BARS = 0.0, 0.1, 0.2, 0.1, 0.05
 """The same beside slow sensors, in each sweep."""
 
 
 def beside_slow_sensors(survey: Survey, inputs: list[int]) -> Survey:
-    """Fitted afresh, with the signals that are seldom read first; unchanged if there are none.
+    """With only the strong links, if a signal is seldom read.
 
-    Until those are filled well, their children are linked straight to their sources, and then say no more
-    about them.
+    Until it is filled well, its children are linked straight to its sources, and then say no more about it.
     """
     survey = survey.without_stale(inputs)
-    log, modelled = survey.view.log, [bool(candidates.first_lags) for candidates in survey.candidates]
-    if not (slow := np.setdiff1d(np.flatnonzero(log.is_sparse & modelled), inputs).tolist()):
-        return survey
-    survey = replace(survey, equations=own_pasts(log, min(FIRST_ORDER, survey.memory)))
-    for _ in range(2):
-        survey = survey.seen_through(survey.equations).sketched(only=slow)
-    for bar in BYPASS_BARS:
-        survey = survey.without_stale(inputs)
-        survey = survey.seen_through(survey.equations).sketched(bar)
+    for bar in BYPASS_BARS if np.delete(survey.view.log.is_sparse, inputs).any() else ():
+        survey = survey.seen_through(survey.equations).sketched(bar).without_stale(inputs)
     return survey
 
 

@@ -77,11 +77,14 @@ class Sensors:
         factors = (shapes @ (squares / powers**2) / shown).clip(0.3, 3)
         return replace(self, variances=np.maximum(self.variances * factors, LEAST))
 
-    def occam(self, spectra: Spectra, doubts: np.ndarray) -> float:
-        """From the information on the logarithm of each variance."""
+    def information(self, spectra: Spectra, doubts: np.ndarray) -> np.ndarray:
+        """(2, sensors): Fisher's, on the logarithm of each variance."""
         powers = self.powers(spectra)
         shares = _colours(spectra)[:, :, None] * self.variances[:, None] * (powers - doubts) / powers**2
-        return float(np.log1p(SPREAD**2 * spectra.counts @ shares**2).sum() / 2)
+        return spectra.counts @ shares**2
+
+    def occam(self, spectra: Spectra, doubts: np.ndarray) -> float:
+        return float(np.log1p(SPREAD**2 * self.information(spectra, doubts)).sum() / 2)
 
 
 def _colours(spectra: Spectra) -> np.ndarray:

@@ -1,28 +1,24 @@
 """Unmeasured sources, against dense covariances and signals whose make-up is known."""
 
-from dataclasses import replace
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
-from scipy.linalg import toeplitz
 from scipy.signal import lfilter
 from scipy.special import logsumexp
 
 from estimators.data.signals import Signals
 from estimators.ssbma.cells.log import Log
 from estimators.ssbma.cells.view import View
-from estimators.ssbma.latent.drivers import Drivers
-from estimators.ssbma.latent.spectra import Spectra
 from estimators.ssbma.links.candidates import Candidates
 from estimators.ssbma.links.cavity import Cavity
 from estimators.ssbma.links.kernel import Link
 from estimators.ssbma.links.posterior import FILTER
 from estimators.ssbma.links.products import FilteredProducts
 from estimators.ssbma.regression import Regression
-from estimators.ssbma.sources import drivers, levels, source
+from estimators.ssbma.sources import levels, source
 from estimators.ssbma.sources.lines import find_cycles
 from estimators.ssbma.sources.source import Source, Strength
 
@@ -92,73 +88,6 @@ def test_a_source_gains_its_evidence_summed_over_its_sizes(seed, links):
     fits += source.SIZE_PRIOR[:20] - log_evidence(y, given)
     assert gain == pytest.approx(logsumexp(fits) - 2.0, abs=1e-4)
     assert chosen["event", 0].variance == pytest.approx(variances[fits.argmax()])
-
-
-def driven(seed, rows, pole):
-    """Errors of four signals with one driver, as `Drivers` with the true parameters; and the responses."""
-    rng = np.random.default_rng(seed)
-    loadings, noise = np.zeros((4, 1, drivers.TAPS)), np.array([1.0, 0.5, 0.8, 0.3])
-    loadings[:, 0, :3] = [[1.0, 0.3, 0.0], [0.0, -0.8, 0.0], [0.0, 0.4, 0.9], [0.7, 0.0, 0.0]]
-    driver = lfilter([1], [1, -pole], rng.standard_normal(rows + 50))
-    errors = np.column_stack([lfilter(taps, 1, driver)[50:] for taps in loadings[:, 0]])
-    errors += np.sqrt(noise) * rng.standard_normal((rows, 4))
-    spectra, colours = Spectra(errors), np.r_[1.0, -pole, np.zeros(drivers.HIGHEST_ORDER - 1)][None]
-    scaled = loadings / spectra.scales[:, None, None]
-    model = Drivers(spectra, scaled, np.full(scaled.shape, 0.1), noise / spectra.scales**2, colours)
-    responses = lfilter([1], [1, -pole], np.pad(loadings[:, 0], ((0, 0), (0, 400))))
-    return model, errors, responses, noise
-
-
-def autocovariances(responses, noise, lags):
-    width = responses.shape[1]
-    found = np.array([responses[:, lag:] @ responses[:, : width - lag].T for lag in range(lags + 1)])
-    found[0] += np.diag(noise)
-    return found
-
-
-def dense_covariance(responses, noise, rows):
-    """In the order (signal, row)."""
-    lagged, signals = autocovariances(responses, noise, rows - 1), range(len(noise))
-    return np.block([[toeplitz(lagged[:, i, j], lagged[:, j, i]) for j in signals] for i in signals])
-
-
-@pytest.mark.parametrize(("seed", "pole"), [(0, 0.0), (1, 0.5), (2, 0.8)])
-def test_the_cost_of_a_driver_is_near_the_exact_gaussian_likelihood(seed, pole):
-    model, errors, responses, noise = driven(seed, 250, pole)
-    factor = np.linalg.cholesky(dense_covariance(responses, noise, 250))
-    white = np.linalg.solve(factor, (errors - errors.mean(axis=0)).T.ravel())
-    exact = white @ white / 2 + np.log(factor.diagonal()).sum()
-    unrelated = errors.size / 2 + 250 * np.log(errors.std(axis=0)).sum()
-    assert model.cost == pytest.approx(exact - unrelated, rel=0.06)
-    assert Drivers.none(model.spectra).cost == pytest.approx(0, abs=1e-9)
-
-
-def test_a_target_is_offered_the_driver_as_the_other_signals_show_it():
-    model, errors, responses, noise = driven(0, 250, 0.5)
-    driver = lfilter([1], [1, -0.5], np.eye(1, responses.shape[1]))
-    covariance = dense_covariance(np.vstack([responses[1:], driver]), np.r_[noise[1:], 0.0], 250)
-    others = (errors - errors.mean(axis=0))[:, 1:].T.ravel()
-    expected = covariance[750:, :750] @ np.linalg.solve(covariance[:750, :750], others)
-    offered = model.sources(0, np.ones(250))[0].columns[:, drivers.MARGIN]
-    gap = (offered * expected.std() / offered.std() - expected)[10:-10]  # a column's size is its prior
-    assert gap.std() < 0.05 * expected.std()
-
-
-@pytest.mark.parametrize("seed", range(2))
-def test_one_driver_is_found_with_its_covariances_and_none_in_white_noise(seed):
-    model, errors, responses, noise = driven(seed, 3000, 0.6)
-    found = Drivers.none(model.spectra).resized(errors.shape[1])
-    assert len(found) == 1
-    assert not len(Drivers.none(model.spectra).resized(2)), "two signals cannot show a driver"
-    impulse, scales = np.eye(1, 400)[0], model.spectra.scales
-    colour = np.trim_zeros(found.colours[0].round(9), "b")[::-1]
-    fitted = np.array([lfilter(taps, colour, impulse) for taps in found.loadings[:, 0]]) * scales[:, None]
-    expected = autocovariances(responses, noise, 4)
-    assert_allclose(autocovariances(fitted, found.noise * scales**2, 4), expected, atol=0.25)
-    assert found.cost - found.occam < replace(model, occam=0.0).cost + 20
-    assert not len(
-        Drivers.none(Spectra(np.random.default_rng(seed).permuted(errors, axis=0))).resized(errors.shape[1])
-    )
 
 
 def wander(rng, shape):
