@@ -20,8 +20,9 @@ THIRD_SIGNAL = 10.0
 STEPS = 10
 POOLING = 0.1
 """The share of a tap's prior variance that it has in common with the other taps of its loading."""
-CLEAR = 12.0
-"""The information with which a sensor's noise is known to be there."""
+CLEAR, NOISY = 6.0, (0.1, 0.002)
+"""The information with which a sensor's noise is known to be there; and the shares of its equation's own
+noise from which the white part and the walk's steps matter."""
 LEAST_OWN_NOISE = 0.02
 """A share of each error's news. Without it, a driver could be one signal's own noise."""
 
@@ -105,8 +106,10 @@ class Drivers:
 
     @property
     def noisy(self) -> np.ndarray:
-        """(2, sensors): whether the white noise is clearly there, and whether the walk is."""
-        return self.sensors.information(self.spectra, self._doubts) > CLEAR
+        """(2, sensors): whether the white noise matters, and whether the walk does."""
+        own = (self.noise * self.spectra.scales**2)[self.sensors.signals]
+        is_clear = self.sensors.information(self.spectra, self._doubts) > CLEAR
+        return is_clear & (self.sensors.variances >= np.outer(NOISY, own))
 
     def _fewer(self) -> "Drivers | None":
         if not len(self):
