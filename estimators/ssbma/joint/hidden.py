@@ -53,8 +53,7 @@ def with_drivers(survey: Survey, targets: list[int]) -> Survey | None:
     frozen = replace(survey, view=survey.view.completed(), in_full=in_full)
     errors = frozen.errors()
     related = _are_related(errors, targets)
-    suspect = related or any(survey.equations[t].chosen or survey.view.changing[t] for t in targets)
-    if suspect and len(targets) < len(survey.equations) and survey.is_plain:
+    if related and len(targets) < len(survey.equations) and survey.is_plain:
         frozen = frozen.sketched()
         errors = frozen.errors()
     spectra = Spectra(errors)
@@ -69,11 +68,8 @@ def with_drivers(survey: Survey, targets: list[int]) -> Survey | None:
             noisy.cost < rival.cost and _links_spared(noisy, rival) > len(white) / 4 and white.mean() >= 0.5
         )
         sensors = noisy.drivers.sensors.among(white) if is_real else None
-    if suspect:
-        driven = _driven(frozen, sensors, rival, related)
-        # Without either sign, the drivers only stand for a few weak links or ill-fitted rows.
-        if related or _spares_many(driven, rival):
-            trials.append(driven)
+    if related:
+        trials.append(_driven(frozen, sensors, rival))
     best = min((t for t in trials if t.drivers and t.cost < rival.cost), key=_with_tolls, default=None)
     if related and _with_tolls(_with_shared_noise(rival, errors)) < _with_tolls(best or rival):
         return replace(survey, shares_noise=True)
@@ -121,16 +117,14 @@ class _Trial(NamedTuple):
 
 
 def _noisy_sensors(survey: Survey, spectra: Spectra) -> Sensors | None:
-    sensors = Sensors.guessed(spectra, survey.driven).behind(
-        [e.taps for e in survey.equations], survey.undriven
-    )
-    shared, chance = sensors.scores(spectra)
-    if not shared.sum() > NOISY_SENSORS * np.sqrt(chance.sum()):
-        return None
-    return sensors.among(np.sort(np.argsort(-shared / np.sqrt(chance + 1e-300))[:MOST_SENSORS]))
+    """If their noise shows. Among many signals, those with the most children."""
+    children = np.bincount([s for e in survey.equations for s in e.links], minlength=len(survey.equations))
+    signals = np.sort(survey.driven[np.argsort(-children[survey.driven], kind="stable")[:MOST_SENSORS]])
+    sensors = Sensors.guessed(spectra, signals).behind([e.taps for e in survey.equations], survey.undriven)
+    return sensors if sensors.score(spectra) > NOISY_SENSORS else None
 
 
-def _driven(survey: Survey, sensors: Sensors | None, rival: _Trial, related: bool) -> _Trial:
+def _driven(survey: Survey, sensors: Sensors | None, rival: _Trial) -> _Trial:
     """From the better of two starts: one for drivers of any kind, and one for slow ones."""
     factor, trials = BLURRED if sensors else 1.0, []
     for start, count in ((starts.without_common_parts, 2), (starts.without_slow_parts, 1)):
@@ -138,8 +132,6 @@ def _driven(survey: Survey, sensors: Sensors | None, rival: _Trial, related: boo
             trial = trial.swept(factor * FIRST_BARS)
             trial = trial.resized(len(trial.drivers) + 1)
         trials.append(trial)
-        if not (related or _spares_many(trial, rival)):
-            break
     best = min(trials, key=lambda trial: _with_tolls(trial) if len(trial.drivers) else np.inf)
     if not (len(best.drivers) and _is_promising(best, rival)):
         return best
@@ -163,10 +155,6 @@ def _with_shared_noise(rival: _Trial, errors: np.ndarray) -> _Trial:
 def _is_promising(trial: _Trial, rival: _Trial) -> bool:
     """Whether it is near the rival's cost, or explains many of its links away."""
     return bool(trial.cost < rival.cost + NEARLY) or _links_spared(trial, rival) > len(rival.survey.equations)
-
-
-def _spares_many(trial: _Trial, rival: _Trial) -> bool:
-    return len(trial.drivers) > 0 and _links_spared(trial, rival) > len(rival.survey.equations) / 2
 
 
 def _links_spared(trial: _Trial, rival: _Trial) -> int:

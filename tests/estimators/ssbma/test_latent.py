@@ -135,8 +135,7 @@ def test_the_size_of_each_sensors_noise_is_found_and_white_errors_show_none():
         (errors, 10, np.inf),
         (np.random.default_rng(0).permuted(errors, axis=0), -3, 3),
     ]:
-        shared, chance = sensors.scores(Spectra(series))
-        assert low < shared.sum() / np.sqrt(chance.sum()) < high
+        assert low < sensors.score(Spectra(series)) < high
 
 
 CHAINS = {(0, 1), (1, 2), (1, 3), (4, 5), (5, 6), (5, 7)}

@@ -1,6 +1,5 @@
 """Unmeasured sources, against dense covariances and signals whose make-up is known."""
 
-
 import numpy as np
 import pytest
 from hypothesis import given, settings
