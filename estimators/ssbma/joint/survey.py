@@ -20,7 +20,7 @@ from estimators.ssbma.latent.spectral import SpectralRegression
 from estimators.ssbma.links.candidates import Candidates
 from estimators.ssbma.regression import Regression
 from estimators.ssbma.selection import sketch
-from estimators.ssbma.shortlist import needs_shortlist, shortlist
+from estimators.ssbma.shortlist import shortlist
 from estimators.ssbma.sources import levels
 from estimators.ssbma.sources.cycles import Cycle, changing_strength
 from estimators.ssbma.sources.lines import find_cycles
@@ -248,9 +248,7 @@ class Survey:
         wanted = range(len(self.equations)) if only is None else only
         targets = [target for target in wanted if self.candidates[target].first_lags]
         sketch_one = partial(self._sketch, bar, lags)
-        # Drivers are sought on one view, whose products another process would not bring back.
-        run = map if self.drivers and not needs_shortlist(self.view, lags or self.lags) else self.run
-        fits = dict(zip(targets, run(sketch_one, targets), strict=True))
+        fits = dict(zip(targets, self.run(sketch_one, targets), strict=True))
         return replace(self, equations=[fits.get(t, earlier) for t, earlier in enumerate(self.equations)])
 
     def _regression(self, target: int, lags: int, signals: np.ndarray) -> Regression:
