@@ -5,9 +5,7 @@ search starts from fits that a driver has not spoilt, raises the odds that a lin
 step by step. Drivers come one at a time, since a spare one would stand in for true links.
 """
 
-from collections.abc import Iterable
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 from scipy.special import chdtrc
@@ -18,17 +16,18 @@ from estimators.ssbma.latent.sensors import Sensors
 from estimators.ssbma.latent.spectra import Spectra
 
 from . import starts
-from .survey import SLACK, Survey
+from .survey import Survey
+from .trial import Trial
 
-MOST_DRIVERS, MOST_SENSORS = 4, 40
+MOST_SENSORS = 40
 FIRST_BARS, LAST_BARS = np.array([0.05, 0.13, 0.05, 0.02]), np.array([0.02, 0.007])
 """The share of its target's error that a link must explain, in each sweep."""
 BLURRED = 0.3
 """The factor on those where sensors are noisy, since true links then explain less."""
 SENSOR_SWEEPS = 3, 2
 """Before sensor noise may be given up, and after."""
-CORRELATION = 0.3
-"""The prior deviation of a correlation between errors that share their noise."""
+DRIVER_TOLLS = 4
+"""Between the starts, a driver pays the toll of this many links, since it may have replaced them."""
 SHORTEST_RECORDS = 16
 NOISY_SENSORS = 2.5
 """The standard errors by which sensor noise must show, to be tried."""
@@ -39,7 +38,7 @@ REDUNDANT = 1e-3
 
 
 def with_drivers(survey: Survey, targets: list[int]) -> Survey | None:
-    """The survey with hidden drivers or sensor noise, if the evidence of the whole network is higher so.
+    """The survey with hidden drivers, sensor noise or shared noise, if the whole network's evidence rises.
 
     Inputs that are set from outside often move together, which is no sign of anything hidden. Records
     that are hardly longer than a driver's taps cannot tell it from links.
@@ -56,115 +55,58 @@ def with_drivers(survey: Survey, targets: list[int]) -> Survey | None:
     if related and len(targets) < len(survey.equations) and survey.is_plain:
         frozen = frozen.sketched()
         errors = frozen.errors()
-    spectra = Spectra(errors)
-    rival, trials = _Trial.of(frozen, Drivers.none(spectra)), []
-    if sensors := _noisy_sensors(frozen, spectra):
-        noisy = _Trial.begun(frozen, sensors).swept([0.0] * SENSOR_SWEEPS[0])
-        # Sensor noise also mimics a driver a little, but then it spares few links.
-        if _is_promising(noisy, rival) and _links_spared(noisy, rival) >= 0:
-            trials.append(noisy := noisy.swept([0.0] * SENSOR_SWEEPS[1]))
-        white = noisy.drivers.noisy[0]
-        is_real = (
-            noisy.cost < rival.cost and _links_spared(noisy, rival) > len(white) / 4 and white.mean() >= 0.5
-        )
-        sensors = noisy.drivers.sensors.among(white) if is_real else None
-    if related:
-        trials.append(_driven(frozen, sensors, rival))
-    best = min((t for t in trials if t.drivers and t.cost < rival.cost), key=_with_tolls, default=None)
-    if related and _with_tolls(_with_shared_noise(rival, errors)) < _with_tolls(best or rival):
+    rival = Trial.of(frozen, Drivers.none(Spectra(errors)))
+    noisy = _noisy(rival)
+    trials = [noisy, _driven(rival, noisy and _sensors_to_keep(noisy, rival)) if related else None]
+    best = min((t for t in trials if t and t.cost < rival.cost), key=Trial.with_tolls, default=None)
+    if related and rival.with_shared_noise(errors).with_tolls() < (best or rival).with_tolls():
         return replace(survey, shares_noise=True)
     if best is None:
         return None
-    return replace(
-        best.survey,
-        view=survey.view,
-        in_full=None,
-        without_drivers=replace(frozen, view=survey.view, in_full=None),
-    )
+    plain = replace(frozen, view=survey.view, in_full=None)
+    return replace(best.survey, view=survey.view, in_full=None, without_drivers=plain)
 
 
-class _Trial(NamedTuple):
-    survey: Survey
-    drivers: Drivers
-    cost: float
-    """The negative log evidence of the network."""
-
-    @classmethod
-    def of(cls, survey: Survey, drivers: Drivers) -> "_Trial":
-        white = drivers.spectra.rows * float(np.log(drivers.spectra.scales).sum())
-        # What every trial takes out in full is no matter of evidence between them.
-        cost = white + drivers.cost + sum(e.complexity - e.in_full_cost for e in survey.equations)
-        return cls(replace(survey, drivers=drivers or None), drivers, cost)
-
-    @classmethod
-    def begun(cls, survey: Survey, sensors: Sensors | None, steps: int = 0) -> "_Trial":
-        """Drift that several signals share is a slow driver, which must be seen in all of them."""
-        survey = replace(survey, equations=[equation.without("drift") for equation in survey.equations])
-        drivers = Drivers.none(Spectra(survey.errors(with_drivers=True)), sensors)
-        return cls.of(survey, survey.refitted(drivers, steps))
-
-    def resized(self, most: int) -> "_Trial":
-        """Drivers must be fewer than half the signals."""
-        most = min(most, MOST_DRIVERS, (len(self.survey.driven) - 1) // 2)
-        return _Trial.of(self.survey, self.drivers.resized(most))
-
-    def swept(self, bars: Iterable[float]) -> "_Trial":
-        trial = self
-        for bar in bars if self.drivers else ():
-            survey = trial.survey.sketched(bar)
-            trial = _Trial.of(survey, survey.refitted(trial.drivers))
-        return trial
-
-
-def _noisy_sensors(survey: Survey, spectra: Spectra) -> Sensors | None:
-    """If their noise shows. Among many signals, those with the most children."""
+def _noisy(rival: Trial) -> Trial | None:
+    """With sensor noise, if it shows. Among many signals, in those with the most children."""
+    survey, spectra = rival.survey, rival.drivers.spectra
     children = np.bincount([s for e in survey.equations for s in e.links], minlength=len(survey.equations))
     signals = np.sort(survey.driven[np.argsort(-children[survey.driven], kind="stable")[:MOST_SENSORS]])
     sensors = Sensors.guessed(spectra, signals).behind([e.taps for e in survey.equations], survey.undriven)
-    return sensors if sensors.score(spectra) > NOISY_SENSORS else None
+    if not sensors.score(spectra) > NOISY_SENSORS:
+        return None
+    trial = Trial.begun(survey, sensors).swept([0.0] * SENSOR_SWEEPS[0])
+    # Sensor noise also mimics a driver a little, but then it spares no links.
+    if not _is_promising(trial, rival) or trial.links > rival.links:
+        return None
+    return trial.swept([0.0] * SENSOR_SWEEPS[1])
 
 
-def _driven(survey: Survey, sensors: Sensors | None, rival: _Trial) -> _Trial:
-    """From the better of two starts: one for drivers of any kind, and one for slow ones."""
-    factor, trials = BLURRED if sensors else 1.0, []
+def _sensors_to_keep(noisy: Trial, rival: Trial) -> Sensors | None:
+    """Those with white noise, if most have it and that spares links. Drifting ones may be a driver."""
+    white = noisy.drivers.noisy[0]
+    is_real = noisy.cost < rival.cost and rival.links - noisy.links > len(white) / 4 and white.mean() >= 0.5
+    return noisy.drivers.sensors.among(white) if is_real else None
+
+
+def _driven(rival: Trial, sensors: Sensors | None) -> Trial | None:
+    """With drivers, from the better of two starts: one for any kind, and one for slow ones."""
+    trials = []
     for start, count in ((starts.without_common_parts, 2), (starts.without_slow_parts, 1)):
-        if len((trial := _Trial.begun(start(survey), sensors, 2).resized(count)).drivers):
-            trial = trial.swept(factor * FIRST_BARS)
-            trial = trial.resized(len(trial.drivers) + 1)
-        trials.append(trial)
-    best = min(trials, key=lambda trial: _with_tolls(trial) if len(trial.drivers) else np.inf)
-    if not (len(best.drivers) and _is_promising(best, rival)):
-        return best
+        if len((trial := Trial.begun(start(rival.survey), sensors, 2).resized(count)).drivers):
+            trial = trial.swept(FIRST_BARS * (BLURRED if sensors else 1.0))
+            trials.append(trial.resized(len(trial.drivers) + 1))
+    best = min((t for t in trials if len(t.drivers)), key=lambda t: t.with_tolls(DRIVER_TOLLS), default=None)
+    if best is None or not _is_promising(best, rival):
+        return None
     best = best.swept(LAST_BARS)
-    return best.resized(len(best.drivers) + 1).swept([0.0])
+    best = best.resized(len(best.drivers) + 1).swept([0.0])
+    return best if best.drivers else None
 
 
-def _with_shared_noise(rival: _Trial, errors: np.ndarray) -> _Trial:
-    """If the errors are related only within a sample, in any way, as under many quick drivers.
-
-    A few drivers would spend themselves on those correlations, and take true links along.
-    """
-    errors = errors[~np.isnan(errors[:, 0])][:, rival.survey.driven]
-    rows, count = errors.shape
-    if rows < 3 * count:
-        return rival
-    occam = count * (count - 1) / 2 * np.log1p(rows * CORRELATION**2)
-    return rival._replace(cost=rival.cost + (rows * np.linalg.slogdet(np.corrcoef(errors.T))[1] + occam) / 2)
-
-
-def _is_promising(trial: _Trial, rival: _Trial) -> bool:
+def _is_promising(trial: Trial, rival: Trial) -> bool:
     """Whether it is near the rival's cost, or explains many of its links away."""
-    return bool(trial.cost < rival.cost + NEARLY) or _links_spared(trial, rival) > len(rival.survey.equations)
-
-
-def _links_spared(trial: _Trial, rival: _Trial) -> int:
-    pairs = zip(trial.survey.equations, rival.survey.equations, strict=True)
-    return sum(len(theirs.links) - len(ours.links) for ours, theirs in pairs)
-
-
-def _with_tolls(trial: _Trial) -> float:
-    links = sum(len(equation.links) for equation in trial.survey.equations)
-    return trial.cost + links * SLACK * trial.drivers.spectra.rows / 2
+    return trial.cost < rival.cost + NEARLY or rival.links - trial.links > len(rival.survey.equations)
 
 
 def _redundant(values: np.ndarray) -> list[int]:
