@@ -20,7 +20,7 @@ from .survey import Survey
 from .trial import Trial
 
 MOST_SENSORS = 40
-FIRST_BARS, LAST_BARS = np.array([0.05, 0.13, 0.05, 0.02]), np.array([0.02, 0.007])
+FIRST_BARS, LAST_BARS = np.array([0.03, 0.07, 0.03, 0.02]), np.array([0.02, 0.007])
 """The share of its target's error that a link must explain, in each sweep."""
 BLURRED = 0.3
 """The factor on those where sensors are noisy, since true links then explain less."""
@@ -28,6 +28,8 @@ SENSOR_SWEEPS = 3, 2
 """Before sensor noise may be given up, and after."""
 DRIVER_TOLLS = 4
 """Between the starts, a driver pays the toll of this many links, since it may have replaced them."""
+MOSTLY = 0.5
+"""The share of the sensors that must be noisy, for their noise to stay beside drivers."""
 SHORTEST_RECORDS = 16
 NOISY_SENSORS = 2.5
 """The standard errors by which sensor noise must show, to be tried."""
@@ -57,7 +59,10 @@ def with_drivers(survey: Survey, targets: list[int]) -> Survey | None:
         errors = frozen.errors()
     rival = Trial.of(frozen, Drivers.none(Spectra(errors)))
     noisy = _noisy(rival)
-    trials = [noisy, _driven(rival, noisy and _sensors_to_keep(noisy, rival)) if related else None]
+    sensors = noisy and _sensors_to_keep(noisy, rival)
+    trials = [noisy, driven := _driven(rival, sensors) if related else None]
+    if sensors and driven and driven.drivers.noisy[0].mean() < MOSTLY:  # it was the drivers all along
+        trials.append(_driven(rival, None))
     best = min((t for t in trials if t and t.cost < rival.cost), key=Trial.with_tolls, default=None)
     if related and rival.with_shared_noise(errors).with_tolls() < (best or rival).with_tolls():
         return replace(survey, shares_noise=True)
@@ -85,7 +90,9 @@ def _noisy(rival: Trial) -> Trial | None:
 def _sensors_to_keep(noisy: Trial, rival: Trial) -> Sensors | None:
     """Those with white noise, if most have it and that spares links. Drifting ones may be a driver."""
     white = noisy.drivers.noisy[0]
-    is_real = noisy.cost < rival.cost and rival.links - noisy.links > len(white) / 4 and white.mean() >= 0.5
+    is_real = (
+        noisy.cost < rival.cost and rival.links - noisy.links > len(white) / 4 and white.mean() >= MOSTLY
+    )
     return noisy.drivers.sensors.among(white) if is_real else None
 
 

@@ -57,7 +57,8 @@ def _is_pervasive(source: Source, equations: list[Equation]) -> bool:
 
     Any signal that carries it is then a cheap copy, and would be linked just to save the source's cost.
     """
-    if not (source.kind == "event" or (source.kind == "cycle" and min(e.noise for e in equations) >= PURE)):
+    is_cycle = source.kind == "cycle" and min(e.noise for e in equations) >= PURE
+    if not (is_cycle or source.kind == "event" or source.name in ("line", "curve")):
         return False
     linked = [equation for signal, equation in enumerate(equations) if equation.links.keys() - {signal}]
     needs = sum(bool(equation.log_factors.get(source.key, 0.0) > CLEAR) for equation in linked)

@@ -34,7 +34,7 @@ MOST_ROUNDS = 4
 SLACK = 0.01
 """What spoils a log is never fitted exactly. The rest lets a false link explain about this share of an
 error, however long the log, so only what a link explains beyond it is evidence."""
-SHARED_SLACK = 0.025
+SHARED_SLACK = 0.03
 """The same, where drivers act that are not fitted."""
 
 
