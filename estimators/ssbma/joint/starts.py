@@ -11,7 +11,8 @@ from estimators.ssbma.latent.drivers import Drivers
 from estimators.ssbma.latent.spectra import Spectra, common_parts_cut
 from estimators.ssbma.sources.source import dense
 
-from .survey import Survey
+from .own_pasts import own_pasts
+from .survey import FIRST_ORDER, Survey
 
 COMMON_PARTS, SLOWEST = 3, 0.06
 """The principal components, or the share of the frequencies, that a start leaves out."""
@@ -26,7 +27,8 @@ def beside_slow_sensors(survey: Survey, inputs: list[int]) -> Survey:
 
     Until it is filled well, its children are linked straight to its sources, and then say no more about it.
     """
-    survey = survey.without_stale(inputs)
+    if (fresh := survey.without_stale(inputs)) is not survey:  # the links so far followed the held steps
+        survey = replace(fresh, equations=own_pasts(fresh.view.log, min(FIRST_ORDER, survey.memory)))
     for bar in BYPASS_BARS if np.delete(survey.view.log.is_sparse, inputs).any() else ():
         survey = survey.seen_through(survey.equations).sketched(bar).without_stale(inputs)
     return survey
