@@ -13,10 +13,8 @@ from estimators.dynamics.poles import fades, largest_pole, loops, pole_slopes
 from estimators.dynamics.taps import Taps
 from estimators.ssbma.equation import Equation
 
-LOG_ODDS = -12.0
-"""Of an unstable loop."""
-IMPOSSIBLE = 25.0
-"""No log holds a response that has grown by this many factors of e, unless an input has held it back."""
+LOG_ODDS = -50.0
+"""Of an unstable loop. A signal that explodes, or a plant that a controller holds up, shows far more."""
 MOST_STEPS = 40
 
 
@@ -26,18 +24,14 @@ def stabilising_changes(
     """What to add to the taps of each equation that must move. `rows` is the length of the longest record."""
     count = len(next(iter(equations.values())).taps)
     taps = Taps.of(count, {target: (np.arange(count), e.taps) for target, e in equations.items()})
-    modelled, changes = np.isin(np.arange(count), list(equations)), {}
+    modelled = np.isin(np.arange(count), list(equations))
+    changes: dict[int, np.ndarray] = {}
     for group in [] if fades(taps) else loops(taps.linked, modelled):
-        if (growth := np.log(max(largest_pole(loop := taps.among(group)), 0.5))) <= 0:
+        if largest_pole(loop := taps.among(group)) <= 1:
             continue
         budget = sum(map(toll, group.tolist())) - LOG_ODDS
-        if growth * rows > IMPOSSIBLE and modelled.all():
-            budget = np.inf
         members = [equations[target] for target in group.tolist()]
-        for target, change in zip(
-            group.tolist(), _projected(loop, group, members, budget, rows), strict=False
-        ):
-            changes[target] = change
+        changes |= zip(group.tolist(), _projected(loop, group, members, budget, rows), strict=False)
     return changes
 
 

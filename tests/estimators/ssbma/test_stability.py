@@ -49,6 +49,11 @@ def test_an_integrator_never_runs_away_and_keeps_its_slope(monkeypatch):
     assert max(radius(taps_of(identify_network(tank(seed), jobs=1, inputs=[0]))) for seed in range(10)) > 1
 
 
+def test_a_signal_that_explodes_keeps_its_pole():
+    growth = lfilter([1], [1, -1.02], np.random.default_rng(0).standard_normal((300, 2)), axis=0)
+    assert radius(taps_of(identify_network(growth, jobs=1))) == pytest.approx(1.02, abs=0.003)
+
+
 def test_an_unstable_plant_under_control_stays_unstable():
     rng = np.random.default_rng(0)
     data = np.zeros((600, 2))
