@@ -12,18 +12,16 @@ from scipy.special import chdtrc
 
 from estimators.numerics.least_squares import ridge_cholesky
 from estimators.ssbma.latent.drivers import Drivers
-from estimators.ssbma.latent.sensors import Sensors
 from estimators.ssbma.latent.spectra import Spectra
 
 from . import starts
 from .survey import Survey
 from .trial import Trial
 
-MOST_SENSORS = 40
-FIRST_BARS, LAST_BARS = np.array([0.03, 0.07, 0.03, 0.02]), np.array([0.02, 0.007])
+FIRST_BAR, HIGH_BAR, LAST_BARS = 0.01, 0.05, np.array([0.02, 0.007])
 """The share of its target's error that a link must explain, in each sweep."""
-BLURRED = 0.3
-"""The factor on those where sensors are noisy, since true links then explain less."""
+NOISY_BARS, BLURRED = (0.0, 0.01, 0.02), 0.3
+"""The first bars where sensors are noisy, and the factor on the last, since true links then explain less."""
 SENSOR_SWEEPS = 3, 2
 """Before sensor noise may be given up, and after."""
 DRIVER_TOLLS = 4
@@ -31,8 +29,8 @@ DRIVER_TOLLS = 4
 MOSTLY = 0.5
 """The share of the sensors that must be noisy, for their noise to stay beside drivers."""
 SHORTEST_RECORDS = 16
-NOISY_SENSORS = 2.5
-"""The standard errors by which sensor noise must show, to be tried."""
+NOISY_SENSORS, BESIDE_DRIVERS = 2.5, 1.5
+"""The standard errors by which sensor noise must show to be tried: alone, and where drivers absorb some."""
 NEARLY = 30.0
 """In log evidence."""
 REDUNDANT = 1e-3
@@ -58,11 +56,7 @@ def with_drivers(survey: Survey, targets: list[int]) -> Survey | None:
         frozen = frozen.sketched()
         errors = frozen.errors()
     rival = Trial.of(frozen, Drivers.none(Spectra(errors)))
-    noisy = _noisy(rival)
-    sensors = noisy and _sensors_to_keep(noisy, rival)
-    trials = [noisy, driven := _driven(rival, sensors) if related else None]
-    if sensors and driven and driven.drivers.noisy[0].mean() < MOSTLY:  # it was the drivers all along
-        trials.append(_driven(rival, None))
+    trials = [_noisy(rival), _driven(rival) if related else None]
     best = min((t for t in trials if t and t.cost < rival.cost), key=Trial.with_tolls, default=None)
     if related and rival.with_shared_noise(errors).with_tolls() < (best or rival).with_tolls():
         return replace(survey, shares_noise=True)
@@ -73,42 +67,40 @@ def with_drivers(survey: Survey, targets: list[int]) -> Survey | None:
 
 
 def _noisy(rival: Trial) -> Trial | None:
-    """With sensor noise, if it shows. Among many signals, in those with the most children."""
-    survey, spectra = rival.survey, rival.drivers.spectra
-    children = np.bincount([s for e in survey.equations for s in e.links], minlength=len(survey.equations))
-    signals = np.sort(survey.driven[np.argsort(-children[survey.driven], kind="stable")[:MOST_SENSORS]])
-    sensors = Sensors.guessed(spectra, signals).behind([e.taps for e in survey.equations], survey.undriven)
-    if not sensors.score(spectra) > NOISY_SENSORS:
+    """With sensor noise alone, if it shows."""
+    if rival.drivers.score(sensors := rival.guessed_sensors()) < NOISY_SENSORS:
         return None
-    trial = Trial.begun(survey, sensors).swept([0.0] * SENSOR_SWEEPS[0])
+    trial = Trial.begun(rival.survey).beside(sensors).swept([0.0] * SENSOR_SWEEPS[0])
     # Sensor noise also mimics a driver a little, but then it spares no links.
     if not _is_promising(trial, rival) or trial.links > rival.links:
         return None
     return trial.swept([0.0] * SENSOR_SWEEPS[1])
 
 
-def _sensors_to_keep(noisy: Trial, rival: Trial) -> Sensors | None:
-    """Those with white noise, if most have it and that spares links. Drifting ones may be a driver."""
-    white = noisy.drivers.noisy[0]
-    is_real = (
-        noisy.cost < rival.cost and rival.links - noisy.links > len(white) / 4 and white.mean() >= MOSTLY
-    )
-    return noisy.drivers.sensors.among(white) if is_real else None
-
-
-def _driven(rival: Trial, sensors: Sensors | None) -> Trial | None:
+def _driven(rival: Trial) -> Trial | None:
     """With drivers, from the better of two starts: one for any kind, and one for slow ones."""
-    trials = []
-    for start, count in ((starts.without_common_parts, 2), (starts.without_slow_parts, 1)):
-        if len((trial := Trial.begun(start(rival.survey), sensors, 2).resized(count)).drivers):
-            trial = trial.swept(FIRST_BARS * (BLURRED if sensors else 1.0))
-            trials.append(trial.resized(len(trial.drivers) + 1))
-    best = min((t for t in trials if len(t.drivers)), key=lambda t: t.with_tolls(DRIVER_TOLLS), default=None)
+    trials = [
+        _annealed(Trial.begun(start(rival.survey)).resized(count), rival)
+        for start, count in ((starts.without_common_parts, 2), (starts.without_slow_parts, 1))
+    ]
+    best = min(filter(None, trials), key=lambda trial: trial.with_tolls(DRIVER_TOLLS), default=None)
     if best is None or not _is_promising(best, rival):
         return None
-    best = best.swept(LAST_BARS)
+    best = best.swept(LAST_BARS * (BLURRED if best.drivers.sensors else 1.0))
     best = best.resized(len(best.drivers) + 1).swept([0.0])
-    return best if best.drivers else None
+    return best if len(best.drivers) else None
+
+
+def _annealed(start: Trial, rival: Trial) -> Trial | None:
+    """Beside noisy sensors true links explain less, so a high bar would give them to the drivers."""
+    if not len(start.drivers):
+        return None
+    trial = start.swept([FIRST_BAR])
+    shows_noise = trial.drivers.score(trial.guessed_sensors()) > BESIDE_DRIVERS
+    noisy = start.beside(rival.guessed_sensors()).swept(NOISY_BARS) if shows_noise else None
+    trial = noisy if noisy and noisy.drivers.noisy[0].mean() >= MOSTLY else trial.swept([HIGH_BAR])
+    trial = trial.resized(len(trial.drivers) + 1)
+    return trial if len(trial.drivers) else None
 
 
 def _is_promising(trial: Trial, rival: Trial) -> bool:

@@ -12,7 +12,7 @@ from estimators.ssbma.latent.spectra import Spectra
 
 from .survey import SLACK, Survey
 
-MOST_DRIVERS = 4
+MOST_DRIVERS, MOST_SENSORS = 4, 40
 CORRELATION = 0.3
 """The prior deviation of a correlation between errors that share their noise."""
 
@@ -31,11 +31,21 @@ class Trial(NamedTuple):
         return cls(replace(survey, drivers=drivers or None), drivers, cost)
 
     @classmethod
-    def begun(cls, survey: Survey, sensors: Sensors | None, steps: int = 0) -> "Trial":
+    def begun(cls, survey: Survey) -> "Trial":
         """Drift that several signals share is a slow driver, which must be seen in all of them."""
         survey = replace(survey, equations=[equation.without("drift") for equation in survey.equations])
-        drivers = Drivers.none(Spectra(survey.errors(with_drivers=True)), sensors)
-        return cls.of(survey, survey.refitted(drivers, steps))
+        return cls.of(survey, Drivers.none(Spectra(survey.errors(with_drivers=True))))
+
+    def guessed_sensors(self) -> Sensors:
+        """Among many signals, in those with the most children."""
+        equations, driven = self.survey.equations, self.survey.driven
+        children = np.bincount([s for e in equations for s in e.links], minlength=len(equations))
+        signals = np.sort(driven[np.argsort(-children[driven], kind="stable")[:MOST_SENSORS]])
+        sensors = Sensors.guessed(self.drivers.spectra, signals)
+        return sensors.behind([equation.taps for equation in equations], self.survey.undriven)
+
+    def beside(self, sensors: Sensors) -> "Trial":
+        return Trial.of(self.survey, self.survey.refitted(replace(self.drivers, sensors=sensors), 0))
 
     def resized(self, most: int) -> "Trial":
         """Drivers must be fewer than half the signals."""

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy.linalg import solve_toeplitz
 
+from estimators.numerics.compiled import compiled
 from estimators.ssbma.sources.source import Source
 
 from .drivers import HIGHEST_ORDER, TAPS, Drivers
@@ -71,5 +72,19 @@ class Conditional:
         spectra, turns = self.spectra, np.exp(-1j * np.outer(np.arange(taps), self.spectra.angles))
         powers = 2 * (self._spread.T[places, None] * turns).real / self._power
         means = spectra.unbanded(self._means[..., places], self.target) * self.whitening
-        slopes = means[:, None] * turns[:, spectra.bands] + self.errors * spectra.causal(powers)
-        return slopes / spectra.scales[self.target]
+        scale = spectra.scales[self.target]
+        return _slopes(means, turns / scale, self.errors, spectra.causal(powers / scale), spectra.bands)
+
+
+@compiled(fastmath=True)
+def _slopes(
+    means: np.ndarray, turns: np.ndarray, errors: np.ndarray, colours: np.ndarray, bands: np.ndarray
+) -> np.ndarray:
+    slopes = np.empty((len(means), len(turns), len(errors)), np.complex128)
+    for place in range(len(means)):
+        for tap in range(len(turns)):
+            for f, band in enumerate(bands):
+                slopes[place, tap, f] = (
+                    means[place, f] * turns[tap, band] + errors[f] * colours[place, tap, band]
+                )
+    return slopes

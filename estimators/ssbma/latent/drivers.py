@@ -9,6 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
+from .births import first_guess, single_taps
 from .sensors import Sensors
 from .spectra import Spectra
 
@@ -104,6 +105,21 @@ class Drivers:
         )
         return np.tensordot(self.spectra.counts, np.log1p(ratios), 1) / self.spectra.counts.sum()
 
+    def score(self, sensors: Sensors) -> float:
+        """In standard errors: how far different equations share what white noise in these would give."""
+        spectra, (means, covariance), counts = self.spectra, self.posterior, self.spectra.counts
+        gains, sizes, scaled = sensors.gains(spectra), sensors.variances[0], self.gains / self.noise[:, None]
+        # The errors times their precision P, which is 1 / noise less a part of low rank
+        left, squares = (spectra.values - means @ self.gains.mT) / self.noise, np.abs(gains) ** 2
+        low, through = (scaled @ covariance * scaled.conj()).sum(axis=2).real, gains.conj().mT @ scaled
+        # Each sum is over pairs of different equations: conj(g_i) g_j (left_i conj(left_j) - P_ij).
+        shared = (np.abs(left @ gains.conj()) ** 2).sum(axis=(0, 1))
+        shared += counts @ (through @ covariance * through.conj()).sum(axis=2).real
+        shared -= np.tensordot((np.abs(left) ** 2).sum(axis=1) + counts[:, None] * low, squares)
+        squares *= (1 / self.noise - low)[..., None]
+        chance = counts @ (squares.sum(axis=1) ** 2 - (squares**2).sum(axis=1))
+        return float(shared @ sizes / np.sqrt(np.abs(chance) @ sizes**2 + 1e-300))
+
     @property
     def noisy(self) -> np.ndarray:
         """(2, sensors): whether the white noise matters, and whether the walk does."""
@@ -127,18 +143,15 @@ class Drivers:
         return fewer.fitted(self.spectra)
 
     def _more(self) -> "Drivers | None":
-        """The new one starts as the principal component of what is left, and of its delayed copies."""
         spectra, signals, means = self.spectra, len(self.noise), self.posterior[0]
-        left = spectra.signals(spectra.values - means @ self.gains.mT) / np.sqrt(self.noise)
-        stack = np.column_stack([np.roll(left, lag, axis=0) for lag in range(TAPS // 2)])
-        driver = stack[:, signals : 2 * signals].sum(axis=1) + stack[:, signals + left.var(axis=0).argmax()]
-        for _ in range(12):
-            driver = stack @ (driver @ stack)
-            driver /= driver.std() + 1e-150
-        means = np.insert(means, len(self), spectra.banded(np.roll(driver, -TAPS // 2 - 1)), axis=2)
+        driver = first_guess(spectra.signals(spectra.values - means @ self.gains.mT), TAPS)
+        means = np.insert(means, len(self), spectra.banded(driver), axis=2)
         doubt = 0.1 * np.eye(means.shape[2]) * (np.abs(means) ** 2).mean(axis=1)[:, None]
         priors = np.concatenate([self.priors, np.full((signals, 1, TAPS), 0.05)], axis=1)
-        more = replace(self, priors=priors)._maximised(means, doubt).fitted(spectra, 2 * STEPS)
+        more = replace(self, priors=priors)._maximised(means, doubt, plain=True)
+        for _ in range(STEPS):
+            more = more._maximised(*more.posterior, plain=True)
+        more = more.fitted(spectra)
         # Two signals alone cannot tell a driver from a link within the sample.
         return more if np.sort(more.shares()[:, -1])[-3] * spectra.rows > THIRD_SIGNAL else None
 
@@ -190,7 +203,8 @@ class Drivers:
         covariance = np.linalg.inv(self._information[0])
         return self._information[1] @ covariance.mT, covariance
 
-    def _maximised(self, means: np.ndarray, covariance: np.ndarray) -> "Drivers":
+    def _maximised(self, means: np.ndarray, covariance: np.ndarray, plain: bool = False) -> "Drivers":
+        """EM's step. `plain` loadings have a single tap."""
         spectra, (signals, count, _) = self.spectra, self.priors.shape
         middle, size, share = HIGHEST_ORDER, count * TAPS, spectra.rows / spectra.counts.sum()
         values, power, hidden = spectra.values, spectra.power, 0.0
@@ -211,6 +225,8 @@ class Drivers:
         cross = cross.transpose(2, 1, 0).reshape(signals, size)
 
         priors = self.priors.reshape(signals, size)
+        if plain:
+            priors = single_taps(gram, cross, TAPS) ** 2 + 1e-2 / gram.diagonal()
         precisions = gram / self.noise[:, None, None] + np.eye(size) / priors[:, None]
         spread = np.linalg.inv(precisions)
         loadings = (spread @ cross[..., None])[..., 0] / self.noise[:, None]

@@ -59,14 +59,6 @@ class Sensors:
         """[band, sensor]."""
         return _colours(spectra).T @ self.variances
 
-    def score(self, spectra: Spectra) -> float:
-        """In standard errors: how far the errors of different equations share what white noise would give."""
-        gains, sizes = self.gains(spectra), self.variances[0]
-        squares, powers = np.abs(gains) ** 2, (np.abs(spectra.values) ** 2).sum(axis=1)
-        shared = (np.abs(spectra.values @ gains.conj()) ** 2).sum(axis=(0, 1)) - np.tensordot(powers, squares)
-        chance = spectra.counts @ (squares.sum(axis=1) ** 2 - (squares**2).sum(axis=1))
-        return float(shared @ sizes / np.sqrt(np.abs(chance) @ sizes**2 + 1e-300))
-
     def updated(self, spectra: Spectra, squares: np.ndarray, doubts: np.ndarray) -> "Sensors":
         """MacKay's step, from the [band, sensor] sums of the noises' squared means, and their variances."""
         powers, shapes = self.powers(spectra), _colours(spectra)

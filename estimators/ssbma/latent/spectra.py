@@ -1,5 +1,7 @@
 """Signals by frequency band, for the search for hidden drivers."""
 
+from functools import lru_cache
+
 import numpy as np
 from scipy.fft import irfft, next_fast_len, rfft
 
@@ -49,12 +51,11 @@ class Spectra:
         return values[self._places > 0].T * self.scales[signal] * np.sqrt(2 * self.rows / self.length)
 
     def causal(self, values: np.ndarray) -> np.ndarray:
-        """[..., frequency] strictly causal filters, whose real parts are half these [..., band] values
-        less their mean. Such a filter is the logarithm of a spectrum's factor.
+        """[..., band] strictly causal filters, whose real parts are half these [..., band] values less
+        their mean. Such a filter is the logarithm of a spectrum's factor.
         """
-        taps = irfft(values[..., np.append(0, self.bands)], self.length)
-        taps[..., 0] = taps[..., self.length // 2 :] = 0.0
-        return rfft(taps)[..., 1:]
+        parts = values.reshape(-1, len(self.counts)) @ _causal_parts(self.length, tuple(self.counts))
+        return parts.view(complex).reshape(values.shape)
 
     def signals(self, values: np.ndarray) -> np.ndarray:
         """Back from [band, frequency, column] to (rows, columns)."""
@@ -62,6 +63,17 @@ class Spectra:
         return irfft(np.vstack([0 * flat[:1], flat]), self.length, axis=0)[: len(self.known)] * np.sqrt(
             self.rows
         )
+
+
+@lru_cache(4)
+def _causal_parts(length: int, counts: tuple[int, ...]) -> np.ndarray:
+    """For a value of 1 in each band, the filter's mean in every band; real and imaginary parts in turn."""
+    starts, parts = np.cumsum([1, *counts[:-1]]), []
+    for band in np.eye(len(counts)):
+        taps = irfft(np.append(band[0], band.repeat(counts)), length)
+        taps[0] = taps[length // 2 :] = 0.0
+        parts.append(np.add.reduceat(rfft(taps), starts) / counts)
+    return np.array(parts).view(float)
 
 
 def common_parts_cut(signals: np.ndarray, count: int) -> np.ndarray:

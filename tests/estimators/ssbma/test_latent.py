@@ -10,6 +10,7 @@ from scipy.signal import lfilter
 
 from estimators import identify_network
 from estimators.ssbma.latent import drivers
+from estimators.ssbma.latent.births import first_guess, single_taps
 from estimators.ssbma.latent.conditional import Conditional
 from estimators.ssbma.latent.drivers import Drivers
 from estimators.ssbma.latent.sensors import Sensors
@@ -82,6 +83,36 @@ def test_one_driver_is_found_with_its_covariances_and_none_in_white_noise(seed):
     assert not len(Drivers.none(Spectra(np.random.default_rng(seed).permuted(errors, axis=0))).resized(2))
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_the_first_guess_follows_a_driver_that_arrives_with_any_delays_and_signs(seed):
+    rng = np.random.default_rng(seed)
+    driver = rng.standard_normal(2000)
+    errors = np.column_stack([rng.choice([-1, 1]) * np.roll(driver, lag) for lag in rng.integers(0, 5, 6)])
+    guess = first_guess(errors + rng.standard_normal(errors.shape), drivers.TAPS)
+    best = max(abs(np.corrcoef(np.roll(guess, lag), driver)[0, 1]) for lag in range(drivers.TAPS))
+    assert best == pytest.approx(np.sqrt(6 / 7), abs=0.02)  # that of the mean of six aligned copies
+
+
+def test_single_taps_are_the_least_squares_loadings_at_the_true_delays():
+    rng = np.random.default_rng(0)
+    hidden = lfilter([1], [1, -0.5], rng.standard_normal((2, 3000)))
+    delayed = np.column_stack([np.roll(driver, lag) for driver in hidden for lag in range(4)])
+    errors = delayed[:, [2, 5]] @ [1.0, -0.6] + rng.standard_normal(3000)
+    expected = np.zeros(8)
+    expected[[2, 5]] = np.linalg.lstsq(delayed[:, [2, 5]], errors)[0]
+    assert_allclose(single_taps(delayed.T @ delayed, errors[None] @ delayed, 4)[0], expected, atol=1e-5)
+
+
+def test_a_fitted_driver_is_no_sign_of_sensor_noise():
+    scores = []
+    for seed in range(30):
+        model = driven(seed, 1000, 0.5)[0]
+        taps = np.random.default_rng(seed).normal(0, 0.5, (4, 4, 3)) * [0, 1, 1]
+        scores.append(model.score(Sensors.guessed(model.spectra, np.arange(4)).behind(taps, ())))
+    assert abs(np.mean(scores)) < 0.6
+    assert 0.5 < np.std(scores) < 1.6
+
+
 def test_the_slopes_of_the_errors_give_the_gradient_of_the_cost():
     model = driven(0, 2000, 0.8)[0]
     direction = np.zeros(model.loadings.shape)
@@ -135,7 +166,7 @@ def test_the_size_of_each_sensors_noise_is_found_and_white_errors_show_none():
         (errors, 10, np.inf),
         (np.random.default_rng(0).permuted(errors, axis=0), -3, 3),
     ]:
-        assert low < sensors.score(Spectra(series)) < high
+        assert low < Drivers.none(Spectra(series)).score(sensors) < high
 
 
 CHAINS = {(0, 1), (1, 2), (1, 3), (4, 5), (5, 6), (5, 7)}
