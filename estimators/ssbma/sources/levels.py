@@ -62,14 +62,14 @@ def rows_of(event: Any) -> slice:
 
 
 def event_source(event: Event, record: np.ndarray) -> Source:
-    """A step to the end of the record, and a pulse in each row around it."""
+    """A step to the end of the record, and a pulse in each row around it. It might have come in any row."""
     first, last = event
     pulses = (rows := np.arange(len(record)))[rows_of(event)]
     step = np.flatnonzero((rows >= first) & (record == record[first]))
     values = np.append(np.ones(len(step)), SETTLING ** np.maximum(pulses - last - 2, 0))
     places = np.append(step, pulses), np.append(0 * step, 1 + np.arange(len(pulses)))
     columns = sparse.csr_array((values, places), shape=(len(rows), 1 + len(pulses)))
-    return Source("event", event, columns, LOG_ODDS / 2)
+    return Source("event", event, columns, LOG_ODDS / 2 - np.log(len(rows)))
 
 
 def find_events(errors: np.ndarray, own_taps: np.ndarray, known: list[Event]) -> list[Event]:

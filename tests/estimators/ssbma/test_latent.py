@@ -183,10 +183,11 @@ def links(network):
     return {(source, target) for target, source in np.argwhere(network.adjacency) if source != target}
 
 
-def test_noisy_sensors_add_no_link_and_shrink_no_response():
-    rng = np.random.default_rng(0)
+@pytest.mark.parametrize(("seed", "noise"), [(0, 1.2), (2, 0.7)])
+def test_noisy_sensors_add_no_link_or_event_and_shrink_no_response(seed, noise):
+    rng = np.random.default_rng(seed)
     signals = chains(rng.standard_normal((2000, 8)))
-    network = identify_network(signals + 1.2 * rng.standard_normal(signals.shape), jobs=1)
+    network = identify_network(signals + noise * rng.standard_normal(signals.shape), jobs=1)
     assert links(network) == CHAINS
     assert [finding.kind for finding in network.findings] == ["sensor noise"]
     assert network.response(1, 2, 60).mean[-1] == pytest.approx(2.0, rel=0.1)
