@@ -10,7 +10,7 @@ from .joint.survey import Survey
 from .links.candidates import Candidates
 from .links.cavity import Cavity
 from .links.posterior import FILTER, Posterior
-from .links.prior import beyond
+from .links.prior import beyond, first_link
 from .links.products import FilteredProducts
 from .links.search import Search, Verdict
 from .links.tuning import tune
@@ -59,6 +59,9 @@ class Fit:
 def fit_target(survey: Survey, target: int, lags: int, start: Equation | None = None) -> Fit:
     """From the survey's equation, unless there is a better `start`."""
     view, candidates, start = survey.view, survey.candidates_of(target), start or survey.equations[target]
+    others = (signal for signal in range(len(survey.equations)) if signal not in (target, *survey.set_inputs))
+    linked = [bool(survey.equations[signal].links.keys() - {signal}) for signal in others]
+    candidates = replace(candidates, first_link=first_link(linked))
     for _ in range(MOST_SHORTLISTS):
         fit = _fit(survey, candidates, lags, shortlist(view, candidates, start, lags), start)
         if not needs_shortlist(view, lags):

@@ -26,6 +26,7 @@ class Candidates:
     """Inputs that are set from outside. They carry nothing of what spoils the other signals."""
     first_order: bool = False
     """Whether the own past is held to its first tap."""
+    first_link: float = prior.FIRST_LINK
     left_out: int = 0
     """How many more sources are allowed, and not on this list."""
 
@@ -60,7 +61,7 @@ class Candidates:
     def log_odds(self, links: Collection[int]) -> float:
         """Before the data, of one more link from another signal beside these."""
         count = len(self.first_lags) - (self.target in self.first_lags) + self.left_out
-        return prior.log_odds(len(links) - (self.target in links), count)
+        return prior.log_odds(len(links) - (self.target in links), count, self.first_link)
 
     def rivals(self, source: int) -> list[int]:
         return [other for other in self.lookalikes[source] if other in self.first_lags][:RIVALS]

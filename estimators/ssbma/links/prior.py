@@ -1,5 +1,6 @@
 """The hyperprior: what links into one signal say about each other. It is the same in any units."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from math import log
@@ -20,8 +21,9 @@ SMALLEST_SIZE = 5.0
 """A link explains at least about this many noise variances over the whole record, or it is no link."""
 DECAY_GRID = (-1.3, 0.0, 1.3)
 """Where a link's decay is summed out, in standard deviations of its prior."""
-FIRST_LINK = 0.2
-"""In place of the prior's 1/2: many signals have no source, and a lone link has the kernel to itself."""
+FIRST_LINK, SECOND_LINK = 0.2, 1.5
+"""The least and the most that stand for the prior's 1/2 in a first link's odds. The least is low since many
+signals have no source, and a lone link has the kernel to itself."""
 HIGHEST_ODDS = 0.5
 """Without a cap, doubtful links from correlated signals would raise each other's odds until all were in."""
 
@@ -109,9 +111,15 @@ def onset_weights(first: int, width: int, prompt: float) -> np.ndarray:
     return np.where(onsets <= 1, prompt / (onsets <= 1).sum(), (1 - prompt) * late / (late.sum() or 1.0))
 
 
-def log_odds(present: int, candidates: int) -> float:
+def first_link(linked: Sequence[bool]) -> float:
+    """The odds that one more signal has a source, given which of the others have one."""
+    odds = (sum(linked) + FIRST_LINK) / (len(linked) - sum(linked) + 1)
+    return min(max(odds, FIRST_LINK), SECOND_LINK)
+
+
+def log_odds(present: int, candidates: int, first: float) -> float:
     """Of one more link beside `present` others, when the share of links has a Beta(1/2, 4) prior."""
-    odds = (present + 0.5 if present else FIRST_LINK) / (candidates - 1 - present + 4)
+    odds = (present + 0.5 if present else first) / (candidates - 1 - present + 4)
     return log(min(odds, HIGHEST_ODDS))
 
 

@@ -4,9 +4,9 @@ from itertools import product
 
 import numpy as np
 import pytest
-from scipy.special import logsumexp
+from scipy.special import logit, logsumexp
 
-from estimators import SSBMA
+from estimators import SSBMA, identify_network
 from estimators.ssbma.links import kernel, prior
 
 ROWS, LAGS, SOURCES = 300, 5, 4
@@ -70,7 +70,7 @@ def enumerated(values, draws=1500, seed=0):
         inner, cross = np.eye(lagged.shape[1]) + roots.mT @ (lagged.T @ lagged) @ roots, y @ lagged @ roots
         explained = (cross * np.linalg.solve(inner, cross[..., None])[..., 0]).sum(axis=1)
         factors = -((len(y) - 1) * np.log1p(-explained / (y @ y)) + np.linalg.slogdet(inner)[1]) / 2
-        odds = sum(prior.log_odds(others, SOURCES) for others in range(count))
+        odds = sum(prior.log_odds(others, SOURCES, prior.FIRST_LINK) for others in range(count))
         evidence.append(odds + logsumexp(factors) - np.log(len(factors)))
     return np.exp(evidence - logsumexp(evidence)) @ sets
 
@@ -89,3 +89,14 @@ def test_probabilities_are_near_those_of_exhaustive_enumeration(likeness, mean, 
     assert np.abs(scores - exact).mean() < mean
     assert np.abs(scores - exact).max() < largest
     assert np.corrcoef(scores.ravel(), exact.ravel())[0, 1] > 0.93
+
+
+@pytest.mark.parametrize(("coupling", "factor"), [(0.0, 1.0), (0.8, 1.5 / 0.2)])
+def test_a_lone_link_is_likelier_where_the_other_signals_have_sources(coupling, factor, monkeypatch):
+    values = np.random.default_rng(0).standard_normal((300, 8))
+    for signal in range(3, 8):
+        values[1:, signal] += coupling * values[:-1, signal - 1]
+    learnt = logit(identify_network(values, jobs=1).scores[1, 0])
+    monkeypatch.setattr(prior, "SECOND_LINK", prior.FIRST_LINK)
+    fixed = logit(identify_network(values, jobs=1).scores[1, 0])
+    assert learnt - fixed == pytest.approx(np.log(factor), abs=0.02)
