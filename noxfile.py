@@ -28,17 +28,6 @@ def tests(session: nox.Session) -> None:
     session.run("pytest", "-q", "-n", "auto", "--dist", "worksteal", *session.posargs)
 
 
-@nox.session(venv_backend="uv")
-@nox.parametrize(
-    "python, resolution", [("3.11", "lowest-direct"), ("3.14", "highest")], ids=["lowest", "newest"]
-)
-def versions(session: nox.Session, resolution: str) -> None:
-    """Test on the oldest Python with the lowest versions allowed, and on the newest with the highest."""
-    session.install("--resolution", resolution, "-e", ".[peers,dask,slurm]")
-    session.install("-e", ".[test]")  # apart, since these have no lower bounds
-    session.run("pytest", "-q", "-n", "auto", "--dist", "worksteal", *session.posargs)
-
-
 @nox.session
 def papers(session: nox.Session) -> None:
     """Every results figure and table of both papers."""

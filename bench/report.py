@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from reports.study import Job
 
 
-def report(folder: Path, jobs: list["Job"]) -> int:
+def report(folder: Path, jobs: list[Job]) -> int:
     """Write the report and print its summary. The exit code is 1 if any task failed or is missing."""
     from reports.study import summary
 

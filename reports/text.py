@@ -31,7 +31,7 @@ def spreadsheet_text(cell: object) -> object:
     return cell
 
 
-def write_csv(frame: "pd.DataFrame", path: Path) -> None:
+def write_csv(frame: pd.DataFrame, path: Path) -> None:
     """Write a table, without its index, in which no header or cell is a formula."""
     safe = frame.copy(deep=False)
     for column in frame.select_dtypes(exclude=["number", "bool"]):

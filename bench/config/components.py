@@ -98,7 +98,7 @@ def resolve(target: str, where: str) -> Any:
 def _check_arguments(target: Any, config: dict[str, Any], where: str) -> None:
     try:
         parameters = inspect.signature(target, eval_str=True).parameters
-    except (NameError, TypeError, ValueError):
+    except NameError, TypeError, ValueError:
         return  # no signature to go by: the call itself will tell
     takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values())
     for key, value in config.items():

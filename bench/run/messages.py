@@ -62,6 +62,6 @@ class Outcome:
     reused: bool = False
 
     @classmethod
-    def of(cls, batch: Batch, task: Task, fields: dict[str, Any], **more: Any) -> "Outcome":
+    def of(cls, batch: Batch, task: Task, fields: dict[str, Any], **more: Any) -> Outcome:
         label = f"{task.name} on run {batch.run} ({batch.label})"
         return cls(task.key, label, {"run": batch.run, **fields}, **more)

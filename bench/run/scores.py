@@ -51,8 +51,8 @@ def ranking(true: np.ndarray, evidence: np.ndarray) -> Scores:
     level = np.unique(-evidence, return_inverse=True)[1]
     hits, alarms = np.bincount(level, true), np.bincount(level, ~true)
     return {
-        "auroc": alarms @ (hits.cumsum() - hits / 2) / (hits.sum() * alarms.sum()),
-        "average_precision": hits @ (hits.cumsum() / (hits + alarms).cumsum()) / hits.sum(),
+        "auroc": float(alarms @ (hits.cumsum() - hits / 2) / (hits.sum() * alarms.sum())),
+        "average_precision": float(hits @ (hits.cumsum() / (hits + alarms).cumsum()) / hits.sum()),
     }
 
 
@@ -61,7 +61,7 @@ def reliability(true: np.ndarray, probabilities: np.ndarray) -> Scores:
     bins = np.clip((probabilities * BINS).astype(int), 0, BINS - 1)
     weights = {"links": None, "true": true, "probability": probabilities}
     return {
-        f"bin_{kind}_{index}": total
+        f"bin_{kind}_{index}": total.item()
         for kind, weight in weights.items()
         for index, total in enumerate(np.bincount(bins, weight, BINS))
     }

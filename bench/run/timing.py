@@ -63,7 +63,7 @@ def _leave_out_compiling(events: Any) -> None:
 @dataclass(eq=False)
 class _Cost:
     own_seconds: float
-    needs: set["_Cost"]
+    needs: set[_Cost]
 
 
 _costs: WeakKeyDictionary[Work, _Cost] = WeakKeyDictionary()

@@ -42,7 +42,7 @@ def read_stored(store: Store, outlines: list[Outline]) -> dict[str, Stored]:
     return {key: store.read(key, count) for key, count in runs.items()}
 
 
-def collect(outline: Outline, stored: dict[str, Stored]) -> "Job":
+def collect(outline: Outline, stored: dict[str, Stored]) -> Job:
     import pandas as pd
 
     from reports.study import Job

@@ -31,7 +31,7 @@ def file_digest(path: str | Path) -> str:
 def stamp(path: str) -> Stamp:
     try:
         status = os.stat(path)  # noqa: PTH116, which would take four times as long, after every task
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return None
     return status.st_size, status.st_mtime_ns, status.st_ctime_ns
 

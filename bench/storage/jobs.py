@@ -36,13 +36,13 @@ def begin(folder: Path, outlines: list[Outline]) -> None:
         draft.unlink(missing_ok=True)
 
 
-def export(folder: Path, jobs: list["Job"], view: "View") -> None:
+def export(folder: Path, jobs: list[Job], view: View) -> None:
     """Write the report alone, away from the study."""
     with replacing(folder, "bench.report") as stage:
         _write_report(jobs, stage, view)
 
 
-def publish(folder: Path, jobs: list["Job"], view: "View | None" = None) -> None:
+def publish(folder: Path, jobs: list[Job], view: View | None = None) -> None:
     """Replace the report and the jobs' folders, whole or not at all."""
     with replacing(folder, COMMAND) as stage:
         _write_report(jobs, stage, view)
@@ -53,7 +53,7 @@ def publish(folder: Path, jobs: list["Job"], view: "View | None" = None) -> None
         (folder / UNFINISHED).unlink(missing_ok=True)
 
 
-def load_jobs(folder: Path) -> list["Job"]:
+def load_jobs(folder: Path) -> list[Job]:
     """The jobs of the latest study that was started in `folder`, finished or not."""
     if outlines := _unfinished(folder):
         stored = read_stored(outlines[0].store, outlines)
@@ -70,7 +70,7 @@ def load_configs(folder: Path) -> list[dict[str, Any]]:
     return configs or [_read_json(path)["config"] for path in _job_files(folder, required=True)]
 
 
-def _write_report(jobs: list["Job"], folder: Path, view: "View | None") -> None:
+def _write_report(jobs: list[Job], folder: Path, view: View | None) -> None:
     from reports.study import write_report
 
     # A report gets passed around, so it does not show the user's folders.
@@ -94,7 +94,7 @@ def _job_files(folder: Path, required: bool = False) -> list[Path]:
     return [folder / name for _, name in names]
 
 
-def _save_job(job: "Job", folder: Path) -> None:
+def _save_job(job: Job, folder: Path) -> None:
     folder.mkdir(parents=True)
     columns: dict[str, Any] = {}
     labels = {}
@@ -111,7 +111,7 @@ def _save_job(job: "Job", folder: Path) -> None:
     _write_json(folder / "job.json", fields | {"labels": labels})
 
 
-def _load_job(path: Path) -> "Job":
+def _load_job(path: Path) -> Job:
     import pandas as pd
 
     from reports.study import Job

@@ -134,7 +134,7 @@ def _read_manifest(folder: Path) -> tuple[str | None, Digests]:
     try:
         manifest = json.loads(path.read_bytes())
         version, files = manifest["format"], dict(manifest["files"])
-    except (ValueError, KeyError, TypeError):
+    except ValueError, KeyError, TypeError:
         raise ValueError(f"{path} is damaged; choose another output folder") from None
     if version != FORMAT:
         raise ValueError(f"{folder} was written by another version of sparse-netid; choose another folder")

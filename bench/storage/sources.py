@@ -39,7 +39,7 @@ class Sources:
     files: Files = field(default_factory=Files)
     """Those that this process read from the disk. In a worker, no fingerprint covers them."""
 
-    def install(self) -> "Sources":
+    def install(self) -> Sources:
         """Serve the user's modules from here, whether they are imported by name or loaded by path."""
         usual = SourceFileLoader.get_code
 
@@ -85,13 +85,13 @@ class Sources:
             return spec
         return None
 
-    def for_workers(self) -> "Sources":
+    def for_workers(self) -> Sources:
         return Sources(
             self.texts,
             [str(Path(entry).absolute()) for entry in sys.path if is_users(str(Path(entry).absolute()))],
         )
 
-    def mentioned_in(self, settings: str) -> "Sources":
+    def mentioned_in(self, settings: str) -> Sources:
         """The modules whose name, or whose package's, is a word of `settings` or of another such module.
 
         Unrelated scripts thus stay on this machine. One that this misses is never stale: it fails to import.

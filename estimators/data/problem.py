@@ -35,7 +35,7 @@ class Problem:
         required: Iterable[Signal] | Signal | None = None,
         forbidden: Iterable[Signal] | Signal | None = None,
         direct: Iterable[Signal] | Signal | None = None,
-    ) -> "Problem":
+    ) -> Problem:
         column = signals.index(target)
         needed, barred, instant = (signal_mask(signals, group) for group in (required, forbidden, direct))
         for clash, reason in (

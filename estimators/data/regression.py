@@ -73,7 +73,7 @@ class Design:
     def squared_error(self, taps: np.ndarray) -> float:
         return float(((self.target - taps @ self.flat) ** 2).sum())
 
-    def compact(self) -> "Regression | Design":
+    def compact(self) -> Regression | Design:
         """As it is if it is wide, and else by its products."""
         if len(flat := self.flat) > WIDE * self.rows:
             return self

@@ -5,11 +5,9 @@ import threading
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
-
-T = TypeVar("T")
 
 
 class Work:
@@ -18,7 +16,7 @@ class Work:
     def __init__(self) -> None:
         self._lock, self._results = threading.Lock(), list[Any]()
 
-    def result(self, compute: Callable[[], T]) -> T:
+    def result[T](self, compute: Callable[[], T]) -> T:
         with self._lock:
             if not self._results:
                 self._results.append(compute())
@@ -35,7 +33,7 @@ class Memo:
     def __init__(self) -> None:
         self._work: dict[Hashable, Work] = {}
 
-    def get(self, key: Hashable, compute: Callable[[], T]) -> T:
+    def get[T](self, key: Hashable, compute: Callable[[], T]) -> T:
         return ask.get()(self._work.setdefault(key, Work()), compute)
 
 
@@ -52,7 +50,7 @@ def share() -> Iterator[None]:
         _workspace.reset(token)
 
 
-def once_per_content(arrays: list[np.ndarray], key: Hashable, compute: Callable[[], T]) -> T:
+def once_per_content[T](arrays: list[np.ndarray], key: Hashable, compute: Callable[[], T]) -> T:
     """`compute()`, or inside `share()` its earlier result for the same key and array contents."""
     if (workspace := _workspace.get()) is None:
         return compute()

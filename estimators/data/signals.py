@@ -1,7 +1,7 @@
 """The data as every estimator sees it: checked, centred, scaled, and cut at the gaps."""
 
 from collections.abc import Callable, Hashable
-from typing import Literal, TypeVar
+from typing import Literal
 
 import numpy as np
 
@@ -11,7 +11,6 @@ from .gram import lagged_gram, lagged_sums
 from .records import Data, Signal, column_of, default_names, read_records
 from .sharing import Memo, once_per_content
 
-T = TypeVar("T")
 Part = Literal["all", "train", "validation"]
 
 MIN_ROWS = 8
@@ -44,7 +43,7 @@ class Signals:
         self._raise_doubts()
 
     @classmethod
-    def of(cls, data: Data) -> "Signals":
+    def of(cls, data: Data) -> Signals:
         """As the constructor, but inside `sharing.share()` equal data give the same object."""
         if isinstance(data, Signals):
             return data
@@ -60,7 +59,7 @@ class Signals:
     def index(self, signal: Signal) -> int:
         return column_of(signal, self.names)
 
-    def shared(self, key: Hashable, compute: Callable[[], T]) -> T:
+    def shared[T](self, key: Hashable, compute: Callable[[], T]) -> T:
         """`compute()`, once for all the nodes and estimators that ask for `key` on this data."""
         return self._memo.get(key, compute)
 

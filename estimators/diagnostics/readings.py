@@ -28,7 +28,7 @@ class Readings:
     @classmethod
     def of(
         cls, data: Data, records: Sequence[Record], names: tuple[str, ...], findings: Sequence[Finding]
-    ) -> "Readings":
+    ) -> Readings:
         tables = data if is_several(data) else [data]
         return cls(records, names, tuple(findings), [getattr(table, "index", None) for table in tables])
 

@@ -140,7 +140,7 @@ def _tests(
         "white_p": white_p,
         "white": bool(white_p > LEVEL / tested or np.abs(own).max() < SMALL),
         "cross": cross,
-        "source": names[source] if cross else "",
+        "source": names[int(source)] if cross else "",
         "lag": int(lag) + 1,
         "cross_p": cross_p,
         "independent": bool(cross_p > LEVEL / tested or abs(cross) < SMALL),

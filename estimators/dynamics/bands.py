@@ -23,7 +23,7 @@ class Band:
     """The interval's ends are NaN where the estimator gave nothing to compute them from."""
     level: float = 0.95
 
-    def __getitem__(self, signal: Any) -> "Band":
+    def __getitem__(self, signal: Any) -> Band:
         """One column: by name if the band holds DataFrames, and else by number."""
         key = (slice(None), signal) if isinstance(self.mean, np.ndarray) else signal
         return Band(self.mean[key], self.lower[key], self.upper[key], self.level)

@@ -40,7 +40,7 @@ class Equations:
     """The modelled signals in which the fit took a repeated value for no reading."""
 
     @classmethod
-    def of(cls, models: Sequence[Any], hidden: bool = True) -> "Equations":
+    def of(cls, models: Sequence[Any], hidden: bool = True) -> Equations:
         """The signals that have no `Model` here are taken as given. `hidden=False` keeps the links alone."""
         count = len(models[0].names)
         taps = Taps.of(count, {model.target: model.terms(hidden) for model in models})
@@ -56,12 +56,12 @@ class Equations:
         held = modelled & [name in stale for name in names]
         return cls(names, taps, centre, constants, surroundings, modelled, held)
 
-    def with_inputs(self, input_taps: np.ndarray) -> "Equations":
+    def with_inputs(self, input_taps: np.ndarray) -> Equations:
         """Each signal without a model follows its own past, by these (signals, lags + 1) taps."""
         rows = {i: (np.array([i]), input_taps[[i]]) for i in np.flatnonzero(~self.modelled).tolist()}
         return replace(self, taps=self.taps.with_rows(rows))
 
-    def among(self, signals: np.ndarray) -> "Equations":
+    def among(self, signals: np.ndarray) -> Equations:
         """The equations of these columns alone, to be run on z. Units go in and out through the whole."""
         return Equations(
             tuple(self.names[signal] for signal in signals),

@@ -44,7 +44,7 @@ class Noise:
     """(signals,): the largest sum of `run_evidence` over any run of rows."""
 
     @classmethod
-    def independent(cls, variances: np.ndarray) -> "Noise":
+    def independent(cls, variances: np.ndarray) -> Noise:
         count = len(variances)
         return cls(
             np.diag(variances),
@@ -88,7 +88,7 @@ class FittedRows:
     records: np.ndarray
 
     @classmethod
-    def of(cls, records: Sequence[Record], lags: int, most: int = MOST_ROWS) -> "FittedRows":
+    def of(cls, records: Sequence[Record], lags: int, most: int = MOST_ROWS) -> FittedRows:
         parts = []
         for stretch in stretches(records, lags):
             values = np.vstack([np.full((lags, stretch.values.shape[1]), np.nan), stretch.values[-most:]])

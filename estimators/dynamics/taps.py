@@ -21,11 +21,11 @@ class Taps:
     """(1 + links, lags + 1); line 0 is all zero."""
 
     @classmethod
-    def of(cls, count: int, rows: Mapping[int, tuple[np.ndarray, np.ndarray]]) -> "Taps":
+    def of(cls, count: int, rows: Mapping[int, tuple[np.ndarray, np.ndarray]]) -> Taps:
         """`rows[target]` are its sources, and their (sources, its lags + 1) taps."""
         return cls(np.zeros((count, count), np.int32), np.zeros((1, 1))).with_rows(rows)
 
-    def with_rows(self, rows: Mapping[int, tuple[np.ndarray, np.ndarray]]) -> "Taps":
+    def with_rows(self, rows: Mapping[int, tuple[np.ndarray, np.ndarray]]) -> Taps:
         """With these links added. Lines that are all zero are no links."""
         places, pieces, first = self.places.copy(), [self.weights], len(self.weights)
         for target, (sources, taps) in rows.items():
@@ -57,7 +57,7 @@ class Taps:
         sources = np.flatnonzero(self.places[target])
         return sources, self[target, sources]
 
-    def among(self, signals: np.ndarray) -> "Taps":
+    def among(self, signals: np.ndarray) -> Taps:
         return Taps(self.places[np.ix_(signals, signals)], self.weights)
 
     def solve(self, gains: np.ndarray, drives: np.ndarray) -> np.ndarray:

@@ -50,7 +50,7 @@ def offsets_of(
     angles = 2 * np.pi * times[:, None] / np.array(list(periods))
     basis = np.c_[np.ones(length), np.stack([np.cos(angles), np.sin(angles)], axis=2).reshape(length, -1)]
     sizes = np.array([len(each) for each in weights], np.int64)
-    table = np.zeros((3, count, max(sizes.max(), 1)))
+    table = np.zeros((3, count, int(sizes.max(initial=1))))
     for signal, each in enumerate(weights):
         table[:, signal, : len(each)] = np.reshape(each, (-1, 3)).T
     columns, covariances = table[0].astype(np.int64), table[1, :, None] * np.eye(table.shape[2])

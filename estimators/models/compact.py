@@ -5,11 +5,10 @@ gigabyte.
 """
 
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
-T = TypeVar("T", bound=type)
 FEWEST_VALUES = 4096
 """Smaller arrays stay as they are."""
 
@@ -42,7 +41,7 @@ def compacted(array: Any) -> Any:
     return lines if 4 * len(lines.signals) < lines.length else array
 
 
-def mostly_zero(*names: str) -> Callable[[T], T]:
+def mostly_zero[T: type](*names: str) -> Callable[[T], T]:
     """These fields of a dataclass may be held `compacted`, and still read as arrays."""
 
     def attribute(name: str) -> property:

@@ -52,7 +52,7 @@ class Kernel:
     slopes: np.ndarray
 
     @classmethod
-    def of(cls, shape: np.ndarray, width: int) -> "Kernel":
+    def of(cls, shape: np.ndarray, width: int) -> Kernel:
         log_beta, a, b = shape.tolist()
         beta, filtering = math.exp(log_beta), resonance((a * (1 + b), b), width)
         # K_2 is a difference of exponentials, so it and its slope come from two look-ups.

@@ -5,7 +5,7 @@ Starting from a good guess at the Hessian, it needs about two thirds of the eval
 
 from collections import deque
 from collections.abc import Callable
-from typing import Generic, NamedTuple, Protocol, TypeVar
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from scipy.linalg import lapack
@@ -26,17 +26,13 @@ class Point(Protocol):
         """A guess at the Hessian."""
 
 
-P = TypeVar("P", bound=Point)
-T = TypeVar("T")
-
-
-class Minimum(NamedTuple, Generic[T]):
+class Minimum[T](NamedTuple):
     point: T
     converged: bool
     """False if the steps ran out, or if none went downhill although it promised a gain."""
 
 
-def minimise(
+def minimise[P: Point](
     evaluate: Callable[[np.ndarray], P],
     start: np.ndarray,
     limits: np.ndarray,

@@ -55,14 +55,14 @@ def _may_fork() -> bool:
     return alone and sys.platform == "linux"
 
 
-def _threaded(task: Task, items: Sequence[Any], count: int) -> Generator[Any, None, None]:
+def _threaded(task: Task, items: Sequence[Any], count: int) -> Generator[Any]:
     # A thread starts with neither the caller's context nor, under MKL, its BLAS limit.
     context, limited = copy_context(), one_blas_thread()(task)
     with ThreadPoolExecutor(count) as pool:
         yield from pool.map(lambda item: context.copy().run(limited, item), items)
 
 
-def _forked(task: Task, items: Sequence[Any], count: int) -> Generator[Any, None, None]:
+def _forked(task: Task, items: Sequence[Any], count: int) -> Generator[Any]:
     """The first tasks run here, to do once what all need, and to show whether the rest are worth copies."""
     for done, item in enumerate(items, 1):
         start = time.perf_counter()

@@ -46,7 +46,7 @@ class Equation:
         taps: np.ndarray,
         residual: float,
         occam: float,
-    ) -> "Equation":
+    ) -> Equation:
         """From `links` and `taps` by their places in the regression."""
         contest, weights = regression.contest, regression.weights[regression.weights > 0]
         coefficients, rows = contest.coefficients(chosen, taps), contest.bare.rows
@@ -90,7 +90,7 @@ class Equation:
         """The signals that it has taps on."""
         return np.flatnonzero(self.taps.any(axis=1)).tolist()
 
-    def without(self, *names: Hashable) -> "Equation":
+    def without(self, *names: Hashable) -> Equation:
         """With the sources of these names left in its errors."""
         kept: Any = {
             name: {key: value for key, value in getattr(self, name).items() if key[1] not in names}

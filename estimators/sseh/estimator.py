@@ -144,7 +144,7 @@ class SSEH(SuboptimalSSEH):
         if not kept.any():
             return scales, shape, True
         selected, start = data.only(kept), np.r_[np.log(scales[kept]), shape]
-        found = minimise(lambda at: OwnScales(selected, at), start, _limits(data, kept.sum()), FINE)
+        found = minimise(lambda at: OwnScales(selected, at), start, _limits(data, int(kept.sum())), FINE)
         best, refined = found.point.evidence, np.zeros_like(scales)
         refined[kept] = best.scales * (required[kept] | (best.freedom > VANISHED))
         return refined, best.shape, found.converged

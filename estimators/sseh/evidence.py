@@ -29,15 +29,15 @@ class Likelihood:
     noise_variance: float
 
     @classmethod
-    def of(cls, regression: Regression, noise_variance: float) -> "Likelihood":
+    def of(cls, regression: Regression, noise_variance: float) -> Likelihood:
         cross = regression.cross.reshape(-1, regression.width) / np.sqrt(noise_variance)
         return cls(regression.gram.reshape(cross.shape * 2), cross, regression.rows, noise_variance)
 
-    def only(self, kept: np.ndarray) -> "Likelihood":
+    def only(self, kept: np.ndarray) -> Likelihood:
         gram = np.compress(kept, self.gram[kept], axis=2)
         return replace(self, gram=gram, cross=self.cross[kept])
 
-    def evidence(self, scales: np.ndarray, shape: np.ndarray, negligible: float) -> "Evidence":
+    def evidence(self, scales: np.ndarray, shape: np.ndarray, negligible: float) -> Evidence:
         return Evidence(self, scales, shape, negligible)
 
 

@@ -15,7 +15,7 @@ from estimators.data.regression import Design, Regression
 from .evidence import Evidence, Likelihood
 
 
-def likelihood_of(regression: Regression | Design, noise_variance: float) -> "Likelihood | WideLikelihood":
+def likelihood_of(regression: Regression | Design, noise_variance: float) -> Likelihood | WideLikelihood:
     if isinstance(regression, Design):
         return WideLikelihood(regression, noise_variance)
     return Likelihood.of(regression, noise_variance)
@@ -34,11 +34,11 @@ class WideLikelihood:
     def cross(self) -> np.ndarray:
         return self.design.cross.reshape(-1, self.design.width) / np.sqrt(self.noise_variance)
 
-    def only(self, kept: np.ndarray) -> "Likelihood | WideLikelihood":
+    def only(self, kept: np.ndarray) -> Likelihood | WideLikelihood:
         fewer = Design(self.design.columns[kept], self.design.target)
         return likelihood_of(fewer.compact(), self.noise_variance)
 
-    def evidence(self, scales: np.ndarray, shape: np.ndarray, negligible: float) -> "WideEvidence":
+    def evidence(self, scales: np.ndarray, shape: np.ndarray, negligible: float) -> WideEvidence:
         return WideEvidence(self, scales, shape, negligible)
 
 

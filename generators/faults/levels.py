@@ -51,7 +51,7 @@ class Cycle(Disturbance):
 
     def spoil(self, values: np.ndarray, rows: Rows, rng: np.random.Generator) -> np.ndarray:
         period = self.period or log_uniform(rng, 6, max(rows.fitted / 8, 6))
-        wave, count = WAVES[self.shape or rng.choice(list(WAVES))], values.shape[1]
+        wave, count = WAVES[self.shape or str(rng.choice(list(WAVES)))], values.shape[1]
         turns = np.arange(len(values))[:, None] / period + rng.uniform(0, 7) + rng.uniform(0, 0.3, count)
         heights = self.severity * rows.size * signed(rng, 0.5, 1.5, count)
         strength = 1 + self.variation * wandering(rng, (len(values), 1), np.exp(-0.5 / period))
@@ -71,7 +71,7 @@ class Trend(Disturbance):
         check_choice(self, "shape", (None, *CURVES))
 
     def spoil(self, values: np.ndarray, rows: Rows, rng: np.random.Generator) -> np.ndarray:
-        curve = CURVES[self.shape or rng.choice(list(CURVES))]
+        curve = CURVES[self.shape or str(rng.choice(list(CURVES)))]
         level = curve(np.arange(len(values))[:, None] / rows.fitted, rng.uniform(0.2, 0.7))
         return values + self.severity * rows.size * signed(rng, 2, 8, values.shape[1]) * level
 

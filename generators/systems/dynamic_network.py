@@ -25,7 +25,7 @@ class Loop:
         difference[:, self.targets, self.sources] = -self.modules.at(points).T
         return bool((np.linalg.det(difference) > 0).all()) and spectral_radius(self._transition()) < radius
 
-    def with_gain_at_most(self, limit: float) -> "Loop":
+    def with_gain_at_most(self, limit: float) -> Loop:
         """Scale each node's incoming modules so that their peak gains sum to at most the limit.
 
         Below 1 the loop is then stable by the small-gain theorem, whatever its size.

@@ -17,7 +17,7 @@ class Modules:
     poles: np.ndarray
 
     @staticmethod
-    def from_modal(poles: np.ndarray, B: np.ndarray, C: np.ndarray) -> "Modules":
+    def from_modal(poles: np.ndarray, B: np.ndarray, C: np.ndarray) -> Modules:
         """b is the denominator times the impulse response, which ends after n terms."""
         order = poles.shape[1]
         a, b = monic_coefficients(poles), np.zeros(poles.shape)
@@ -28,10 +28,10 @@ class Modules:
             B = poles.real * B + poles.imag * B[:, partners(order)]
         return Modules(b, a, poles)
 
-    def __getitem__(self, rows: slice | np.ndarray) -> "Modules":
+    def __getitem__(self, rows: slice | np.ndarray) -> Modules:
         return Modules(self.b[rows], self.a[rows], self.poles[rows])
 
-    def scaled(self, factors: np.ndarray) -> "Modules":
+    def scaled(self, factors: np.ndarray) -> Modules:
         return replace(self, b=self.b * factors[:, None])
 
     def at(self, z: np.ndarray) -> np.ndarray:

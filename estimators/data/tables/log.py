@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass, field, replace
-from typing import TypeVar
 
 import numpy as np
 
@@ -16,7 +15,6 @@ from .time.kinds import TIME_NAME, Clock, Kind, find_clocks
 
 SENTINELS = (-999, -999.25, -999.9, -999.99, -9999, -9999.9, -9999.99, -99999, -32768, 9999, 99999)
 MOST_STATUS_WORDS = 20
-Chosen = TypeVar("Chosen", bound=TableOptions)
 
 
 @dataclass
@@ -51,7 +49,7 @@ class Log:
         """From each row to the next; NaN between records."""
         return np.where(np.diff(self.record) == 0, np.diff(self.time), np.nan)
 
-    def take(self, places: np.ndarray | slice, time: np.ndarray | None = None) -> "Log":
+    def take(self, places: np.ndarray | slice, time: np.ndarray | None = None) -> Log:
         stamps = self.stamps._replace(values=self.time[places] if time is None else time)
         return replace(
             self,
@@ -88,7 +86,7 @@ def make_log(table: Table, options: TableOptions) -> Log:
     return replace(log, counters=tuple(column.name for each in clocks for column in each.columns))
 
 
-def read_like(longest: Log, table: Table, options: Chosen) -> Chosen:
+def read_like[Chosen: TableOptions](longest: Log, table: Table, options: Chosen) -> Chosen:
     """A few rows cannot tell a counter from a signal, so the longest of several tables decides for all.
 
     Marks the table's signals, and returns the options that leave out its counters.

@@ -36,7 +36,7 @@ class Log:
     """The signals with too few readings to be modelled. They stand at their means."""
 
     @classmethod
-    def of(cls, signals: Signals) -> "Log":
+    def of(cls, signals: Signals) -> Log:
         readings, age, ticks, record, origin = _on_the_clock(signals.records, ~signals.constant)
         missing, found = np.isnan(readings) & ~signals.constant, [np.zeros((0, 2))]
         held, interpolated = np.zeros((2, *readings.shape), bool)
@@ -100,7 +100,7 @@ class Log:
         known = ~np.isnan(self.readings)
         return 4 * (known[1:] & known[:-1]).sum(axis=0) < known.sum(axis=0)
 
-    def with_logarithms(self, columns: np.ndarray) -> "Log":
+    def with_logarithms(self, columns: np.ndarray) -> Log:
         """About each geometric mean, so that the Jacobian of the whole change is 1."""
         readings, centres = self.readings.copy(), self.log_centres.copy()
         logs = np.log(readings[:, columns])
@@ -108,10 +108,10 @@ class Log:
         centres[columns], readings[:, columns] = np.exp(middle), np.exp(middle) * (logs - middle + 1)
         return replace(self, readings=readings, log_centres=centres)
 
-    def without(self, cells: np.ndarray) -> "Log":
+    def without(self, cells: np.ndarray) -> Log:
         return replace(self, readings=np.where(cells, np.nan, self.readings))
 
-    def at_most(self, count: int) -> "Log":
+    def at_most(self, count: int) -> Log:
         """Evenly spaced stretches of about `count` rows in all, from the first row to the last."""
         if len(self.age) <= count:
             return self

@@ -60,7 +60,7 @@ class Unknown:
         """Shifts from the fills, drawn given all the readings."""
         return self.shifts + dtbtrs(self._factor, rng.standard_normal(len(self.shifts)), "L", "T")[0]
 
-    def loss(self, i: int, weights: np.ndarray) -> "Loss | None":
+    def loss(self, i: int, weights: np.ndarray) -> Loss | None:
         """What equation i loses, with these weights on its rows; None if it meets no unknown cell.
 
         The cells outside the equation are taken as settled, so the cost is that of its own few signals.

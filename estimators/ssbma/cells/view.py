@@ -48,7 +48,7 @@ class View:
         wild: np.ndarray | None,
         blind: np.ndarray | float = 0.0,
         fitted: np.ndarray | bool = False,
-    ) -> "View":
+    ) -> View:
         """`noise` is each equation's variance, and `wild` the cells set aside so far; None to judge none.
 
         `fitted` cells have a parameter each, so their errors say nothing of the noise.
@@ -74,7 +74,7 @@ class View:
         return cls(log, seen.filled, scaled, variances, changing, trust, seen.wild, unknown)
 
     @classmethod
-    def as_read(cls, log: Log) -> "View":
+    def as_read(cls, log: Log) -> View:
         """Of a log with no unknown cell and steady noise; the errors are those of each signal's own past."""
         ones, steady = np.broadcast_to(1.0, log.values.shape), np.zeros(log.values.shape[1], bool)
         errors, rows = ones.astype(np.float32), np.flatnonzero(log.age[:MOST_ROWS] >= OWN_LAGS)
@@ -119,7 +119,7 @@ class View:
             return np.broadcast_to(False, self.filled.shape)
         return minimum_filter1d(self.unknown.cells, 2 * LONGEST_BRIDGE + 1, axis=0)
 
-    def completed(self) -> "View":
+    def completed(self) -> View:
         """With one draw of the unknown cells, taken as read."""
         if self.unknown is None:
             return self

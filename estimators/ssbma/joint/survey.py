@@ -66,7 +66,7 @@ class Survey:
     """The pervasive sources, while they are held fixed for fits to be compared."""
     slowest: float = 0.0
     """The share of the frequencies that fits beside `drivers` leave out."""
-    without_drivers: "Survey | None" = None
+    without_drivers: Survey | None = None
     """As it was before there were drivers."""
 
     @classmethod
@@ -79,7 +79,7 @@ class Survey:
         targets: list[int],
         set_inputs: tuple[int, ...],
         run: Run,
-    ) -> "Survey":
+    ) -> Survey:
         """Each signal by its own past, and then one sweep for links. No reading is judged before that."""
         equations = own_pasts(log, min(FIRST_ORDER, memory))
         survey = cls(
@@ -108,7 +108,7 @@ class Survey:
         """The negative log evidence, in the user's units."""
         log = self.view.log
         units = (~np.isnan(log.values) & (log.age >= self.lags)[:, None]).sum(axis=0) @ np.log(log.scales)
-        return units + sum(equation.cost for equation in self.equations)
+        return float(units) + sum(equation.cost for equation in self.equations)
 
     @cached_property
     def is_plain(self) -> bool:
@@ -172,7 +172,7 @@ class Survey:
         sensors = drivers.sensors.behind([equation.taps for equation in self.equations], self.undriven)
         return replace(drivers, sensors=sensors).fitted(Spectra(self.errors(with_drivers=True)), steps)
 
-    def seen_through(self, equations: list[Equation]) -> "Survey":
+    def seen_through(self, equations: list[Equation]) -> Survey:
         survey = replace(self, view=_view(self.view.log, equations, self.view.wild), equations=equations)
         if self.drivers:
             survey = replace(
@@ -180,7 +180,7 @@ class Survey:
             )
         return survey._with_sources(self.view)
 
-    def iterated(self, inputs: list[int], rounds: int = MOST_ROUNDS) -> "Survey":
+    def iterated(self, inputs: list[int], rounds: int = MOST_ROUNDS) -> Survey:
         survey = self
         for round_ in range(rounds):
             earlier = survey
@@ -192,7 +192,7 @@ class Survey:
                 break
         return survey
 
-    def without_stale(self, inputs: list[int]) -> "Survey":
+    def without_stale(self, inputs: list[int]) -> Survey:
         """A signal in steps is a slow sensor's, and no set point, if others can foresee its steps."""
         log = self.view.log
         standing = log.held & ~np.isnan(log.readings)
@@ -218,7 +218,7 @@ class Survey:
         """Whether any cell was filled, or any row discounted, on the word of the equations."""
         return self.view.unknown is not None or bool((self.view.trust < 0.5).any())
 
-    def _with_sources(self, earlier: View | None) -> "Survey":
+    def _with_sources(self, earlier: View | None) -> Survey:
         view, cycles, waves = self.view, self.cycles, self.waves
         if earlier is None or np.count_nonzero(view.wild != earlier.wild) > 2 + view.wild.sum() / 5:
             cycles = find_cycles(view.filled, view.log.ticks, view.log.age)
@@ -243,7 +243,7 @@ class Survey:
             events=levels.find_events(view.errors * (view.log.age >= LAGS)[:, None], own, used),
         )
 
-    def sketched(self, bar: float = 0.0, lags: int | None = None, only: list[int] | None = None) -> "Survey":
+    def sketched(self, bar: float = 0.0, lags: int | None = None, only: list[int] | None = None) -> Survey:
         """One sweep. A link must explain the share `bar` of its target's error."""
         wanted = range(len(self.equations)) if only is None else only
         targets = [target for target in wanted if self.candidates[target].first_lags]

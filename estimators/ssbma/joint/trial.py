@@ -24,14 +24,14 @@ class Trial(NamedTuple):
     """The negative log evidence of the network."""
 
     @classmethod
-    def of(cls, survey: Survey, drivers: Drivers) -> "Trial":
+    def of(cls, survey: Survey, drivers: Drivers) -> Trial:
         white = drivers.spectra.rows * float(np.log(drivers.spectra.scales).sum())
         # What every trial takes out in full is no matter of evidence between them.
         cost = white + drivers.cost + sum(e.complexity - e.in_full_cost for e in survey.equations)
         return cls(replace(survey, drivers=drivers or None), drivers, cost)
 
     @classmethod
-    def begun(cls, survey: Survey) -> "Trial":
+    def begun(cls, survey: Survey) -> Trial:
         """Drift that several signals share is a slow driver, which must be seen in all of them."""
         survey = replace(survey, equations=[equation.without("drift") for equation in survey.equations])
         return cls.of(survey, Drivers.none(Spectra(survey.errors(with_drivers=True))))
@@ -44,22 +44,22 @@ class Trial(NamedTuple):
         sensors = Sensors.guessed(self.drivers.spectra, signals)
         return sensors.behind([equation.taps for equation in equations], self.survey.undriven)
 
-    def beside(self, sensors: Sensors) -> "Trial":
+    def beside(self, sensors: Sensors) -> Trial:
         return Trial.of(self.survey, self.survey.refitted(replace(self.drivers, sensors=sensors), 0))
 
-    def resized(self, most: int) -> "Trial":
+    def resized(self, most: int) -> Trial:
         """Drivers must be fewer than half the signals."""
         most = min(most, MOST_DRIVERS, (len(self.survey.driven) - 1) // 2)
         return Trial.of(self.survey, self.drivers.resized(most))
 
-    def swept(self, bars: Iterable[float]) -> "Trial":
+    def swept(self, bars: Iterable[float]) -> Trial:
         trial = self
         for bar in bars if self.drivers else ():
             survey = trial.survey.sketched(bar)
             trial = Trial.of(survey, survey.refitted(trial.drivers))
         return trial
 
-    def with_shared_noise(self, errors: np.ndarray) -> "Trial":
+    def with_shared_noise(self, errors: np.ndarray) -> Trial:
         """If these errors are related only within a sample, in any way, as under many quick drivers.
 
         A few drivers would spend themselves on those correlations, and take true links along.

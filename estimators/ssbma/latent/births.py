@@ -28,7 +28,7 @@ def first_guess(errors: np.ndarray, taps: int) -> np.ndarray:
         parts = ahead[lags, every] * sizes[:, None]
         weights = np.einsum("lit,it->li", ahead, parts.sum(axis=0) - parts)
     lags += middle - 1 - round(lags @ sizes**2)
-    driver = sum(size * np.roll(x, -lag) for size, x, lag in zip(sizes, errors.T, lags, strict=True))
+    driver = sizes @ np.array([np.roll(x, -lag) for x, lag in zip(errors.T, lags, strict=True)])
     return driver / (np.std(driver) + 1e-150)
 
 

@@ -44,7 +44,7 @@ class Drivers:
     occam: float = 0.0
 
     @classmethod
-    def none(cls, spectra: Spectra, sensors: Sensors | None = None) -> "Drivers":
+    def none(cls, spectra: Spectra, sensors: Sensors | None = None) -> Drivers:
         empty = np.zeros((len(spectra.scales), 0, TAPS))
         return cls(
             spectra,
@@ -61,7 +61,7 @@ class Drivers:
     def __bool__(self) -> bool:
         return bool(len(self) or len(self.sensors))
 
-    def fitted(self, spectra: Spectra, steps: int = STEPS) -> "Drivers":
+    def fitted(self, spectra: Spectra, steps: int = STEPS) -> Drivers:
         if not self:
             return Drivers.none(spectra)
         ratio = self.spectra.scales / spectra.scales
@@ -76,7 +76,7 @@ class Drivers:
                 drivers = drivers._with_variances()
         return drivers
 
-    def resized(self, most: int) -> "Drivers":
+    def resized(self, most: int) -> Drivers:
         """With as many drivers as these errors bear out, up to `most`."""
         best = self
         for move in (Drivers._fewer, lambda drivers: drivers._more() if len(drivers) < most else None):
@@ -127,7 +127,7 @@ class Drivers:
         is_clear = self.sensors.information(self.spectra, self._doubts) > CLEAR
         return is_clear & (self.sensors.variances >= np.outer(NOISY, own))
 
-    def _fewer(self) -> "Drivers | None":
+    def _fewer(self) -> Drivers | None:
         if not len(self):
             return None
         shares = self.shares()
@@ -142,7 +142,7 @@ class Drivers:
         )
         return fewer.fitted(self.spectra)
 
-    def _more(self) -> "Drivers | None":
+    def _more(self) -> Drivers | None:
         spectra, signals, means = self.spectra, len(self.noise), self.posterior[0]
         driver = first_guess(spectra.signals(spectra.values - means @ self.gains.mT), TAPS)
         means = np.insert(means, len(self), spectra.banded(driver), axis=2)
@@ -179,7 +179,7 @@ class Drivers:
         """[band, sensor] posterior variances."""
         return np.einsum("bkk->bk", self.posterior[1]).real[:, len(self) :]
 
-    def _with_variances(self) -> "Drivers":
+    def _with_variances(self) -> Drivers:
         """MacKay's step on the white noises and the sensors'. EM would crawl where one is near zero."""
         spectra, (means, covariance), gains = self.spectra, self.posterior, self.gains
         left = (np.abs(spectra.values - means @ gains.mT) ** 2).sum(axis=(0, 1))
@@ -203,7 +203,7 @@ class Drivers:
         covariance = np.linalg.inv(self._information[0])
         return self._information[1] @ covariance.mT, covariance
 
-    def _maximised(self, means: np.ndarray, covariance: np.ndarray, plain: bool = False) -> "Drivers":
+    def _maximised(self, means: np.ndarray, covariance: np.ndarray, plain: bool = False) -> Drivers:
         """EM's step. `plain` loadings have a single tap."""
         spectra, (signals, count, _) = self.spectra, self.priors.shape
         middle, size, share = HIGHEST_ORDER, count * TAPS, spectra.rows / spectra.counts.sum()

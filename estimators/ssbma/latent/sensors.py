@@ -26,22 +26,22 @@ class Sensors:
     """[lag, signal, sensor]: the taps of I - G."""
 
     @classmethod
-    def none(cls, count: int) -> "Sensors":
+    def none(cls, count: int) -> Sensors:
         return cls(np.zeros(0, int), np.zeros((2, 0)), np.zeros((1, count, 0)))
 
     @classmethod
-    def guessed(cls, spectra: Spectra, signals: np.ndarray) -> "Sensors":
+    def guessed(cls, spectra: Spectra, signals: np.ndarray) -> Sensors:
         """Too much noise is the better start: links that stand in for it go, and true ones stay."""
         variances = np.outer(FIRST_SHARES, (spectra.news * spectra.scales**2)[signals])
         return cls(signals, variances, np.zeros((1, len(spectra.scales), len(signals))))
 
-    def among(self, kept: np.ndarray) -> "Sensors":
+    def among(self, kept: np.ndarray) -> Sensors:
         return Sensors(self.signals[kept], self.variances[:, kept], self.responses[..., kept])
 
     def __len__(self) -> int:
         return len(self.signals)
 
-    def behind(self, taps: Sequence[np.ndarray], silent: Sequence[int]) -> "Sensors":
+    def behind(self, taps: Sequence[np.ndarray], silent: Sequence[int]) -> Sensors:
         """With each equation's (signals, lags + 1) taps. The errors of the `silent` signals are not used."""
         responses = np.zeros((max(each.shape[1] for each in taps), len(taps), len(self)))
         for target, each in enumerate(taps):
@@ -59,7 +59,7 @@ class Sensors:
         """[band, sensor]."""
         return _colours(spectra).T @ self.variances
 
-    def updated(self, spectra: Spectra, squares: np.ndarray, doubts: np.ndarray) -> "Sensors":
+    def updated(self, spectra: Spectra, squares: np.ndarray, doubts: np.ndarray) -> Sensors:
         """MacKay's step, from the [band, sensor] sums of the noises' squared means, and their variances."""
         powers, shapes = self.powers(spectra), _colours(spectra)
         shown = shapes @ (spectra.counts[:, None] * np.maximum(powers - doubts, 1e-12 * powers) / powers**2)

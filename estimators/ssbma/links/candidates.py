@@ -31,7 +31,7 @@ class Candidates:
     """How many more sources are allowed, and not on this list."""
 
     @classmethod
-    def of(cls, problem: Problem, lookalikes: list[list[int]], scant: np.ndarray) -> "Candidates":
+    def of(cls, problem: Problem, lookalikes: list[list[int]], scant: np.ndarray) -> Candidates:
         sources = problem.sources
         first_lags = dict(zip(sources.tolist(), (~problem.direct).astype(int).tolist(), strict=True))
         required = frozenset(sources[problem.required].tolist())
@@ -43,7 +43,7 @@ class Candidates:
         allowed = {s: lag for s, lag in first_lags.items() if not (scant[s] or scant[problem.target])}
         return cls(problem.target, allowed, required, lookalikes)
 
-    def among(self, places: dict[int, int]) -> "Candidates":
+    def among(self, places: dict[int, int]) -> Candidates:
         """Only these signals, numbered by their places."""
         if len(places) == len(self.lookalikes):
             return self

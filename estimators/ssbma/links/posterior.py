@@ -39,13 +39,13 @@ class Posterior:
         products, count, width = selection.products, len(onsets), selection.products.width
         self.coefficients, self._shapes = parameters[:FILTER], parameters[FILTER:].reshape(3, count)
         self.links: Links = dict(
-            zip(selection.sources, map(Link, onsets, *self._shapes.tolist()), strict=True)
+            zip(selection.sources, map(Link, onsets, *self._shapes.tolist(), strict=True), strict=True)
         )
         self.shaping = shaping_matrix(self.coefficients, width)
         self.full_gram = filtered(selection.gram, self.shaping).reshape(count * width, -1)
         self.full_cross = (selection.cross @ self.shaping).ravel()
         information = self.full_gram.diagonal().reshape(count, width)
-        variances = list(map(Link.variances, self.links.values(), information))
+        variances = list(map(Link.variances, self.links.values(), information, strict=True))
         lengths = np.array([len(taps) for taps in variances])
         self.variances, self.owner = np.concatenate(variances), np.repeat(np.arange(count), lengths)
         self.age = np.arange(len(self.owner)) - (np.cumsum(lengths) - lengths)[self.owner]
@@ -65,12 +65,12 @@ class Posterior:
         )
 
     @classmethod
-    def of(cls, products: Products, coefficients: np.ndarray, links: Links) -> "Posterior":
+    def of(cls, products: Products, coefficients: np.ndarray, links: Links) -> Posterior:
         onsets, *shapes = zip(*links.values(), strict=True)
         selection = Selection(products, list(links), np.array(shapes))
         return cls(selection, list(onsets), np.concatenate([coefficients, *shapes]))
 
-    def moved(self, step: np.ndarray, onsets: list[int] | None = None) -> "Posterior | None":
+    def moved(self, step: np.ndarray, onsets: list[int] | None = None) -> Posterior | None:
         """The posterior a step away, unless its filter is not minimum phase."""
         parameters = self.parameters + step
         if not is_minimum_phase(parameters[:FILTER]):

@@ -51,7 +51,7 @@ class Family:
         """Mean and standard deviation of one more value."""
         variances = [self.centre_spread**2, *self._variances(own)]
         total = sum(1 / variance for variance in variances)
-        centre = sum(map(truediv, [self.mean, *values], variances)) / total
+        centre = sum(map(truediv, [self.mean, *values], variances, strict=True)) / total
         return centre, (1 / total + self._variances([for_own])[0]) ** 0.5
 
 
@@ -84,7 +84,7 @@ class Expectation(NamedTuple):
     """The probability that it has no dead time."""
 
     @classmethod
-    def beside(cls, links: Links, target: int, for_own: bool) -> "Expectation":
+    def beside(cls, links: Links, target: int, for_own: bool) -> Expectation:
         own = [source == target for source in links]
         size, decay, lead = (
             family.predict([link[part] for link in links.values()], own, for_own)

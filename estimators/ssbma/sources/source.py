@@ -42,7 +42,7 @@ class Source:
     by_signal: bool = False
     """Whether it has a column for each signal."""
 
-    def among(self, places: dict[int, int]) -> "Source":
+    def among(self, places: dict[int, int]) -> Source:
         """For a regression on these signals only."""
         return replace(self, columns=self.columns[:, list(places)]) if self.by_signal else self
 
@@ -52,7 +52,7 @@ class Source:
         return not self.by_signal and self.kind not in UNSEEN
 
     @property
-    def key(self) -> "Key":
+    def key(self) -> Key:
         return self.kind, self.name
 
 
@@ -168,7 +168,7 @@ class Contest:
         left = self._left(chosen, self._gram, self._cross, self.bare.energy)
         return left.occam + sum(strength.cost for strength in chosen.values())
 
-    def _left(self, chosen: Chosen, gram: np.ndarray, cross: np.ndarray, residual: float) -> "_Left":
+    def _left(self, chosen: Chosen, gram: np.ndarray, cross: np.ndarray, residual: float) -> _Left:
         columns = np.concatenate([np.zeros(0, int), *(self._at[key] for key in chosen)])
         variances = np.repeat(
             [s.variance for s in chosen.values()], [len(self._at[key]) for key in chosen] or 0

@@ -129,7 +129,7 @@ def test_held_out_scores_equal_a_plain_recursion():
     assert scores.horizon.tolist() == ["1", "4", "simulation"]
     rows = np.arange(300, 400)
     for score, last in zip(scores.itertuples(), [rows - 1, rows - 4, np.full(100, 299)], strict=True):
-        errors = y[rows] - list(map(predicted, rows, last))
+        errors = y[rows] - list(map(predicted, rows, last, strict=True))
         assert score.rmse == pytest.approx(np.sqrt(np.mean(errors**2)))
         assert score.r2 == pytest.approx(1 - np.mean(errors**2) / y[rows].var())
         assert score.last_value_rmse == pytest.approx(np.sqrt(np.mean((y[rows] - y[last]) ** 2)))
